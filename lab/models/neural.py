@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -113,12 +113,20 @@ class NeuralModel(Model[AnyNeuralSettings]):
         self.settings = self._settled(windows, gold)
         training = self.settings.training
         self._build_network(seed, self.trunk)
+        self._start_training(gold)
         random = np.random.default_rng(seed)
 
         def loss_of(readings: Readings, step: Step) -> torch.Tensor:
             its_gold = [gold[at] for at in readings.window]
             with autocast(self.settings.precision, self.device), self._reworded(seed, step.number):
-                loss = self._loss(self._batch(windows, readings), readings, its_gold, step)
+                batch = self._batch(windows, readings)
+                if training.masked_share:
+                    batch.mask_words(
+                        training.masked_share,
+                        self.tokenizer.mask,
+                        np.random.default_rng([seed, step.number, 1]),
+                    )
+                loss = self._loss(batch, readings, its_gold, step)
             return loss / (training.batch_size or 1)
 
         def draw_epoch() -> list[Readings]:
@@ -127,7 +135,12 @@ class NeuralModel(Model[AnyNeuralSettings]):
             batches = shuffled_batches(_lengths(windows)[readings.window], training.batch_size or 1, random)
             return [readings[batch] for batch in batches]
 
-        with explain_out_of_memory("Lower model.training.batch_size or model.window_pieces."):
+        with (
+            explain_out_of_memory("Lower model.training.batch_size or model.window_pieces."),
+            ExitStack() as stack,
+        ):
+            for encoder in (each for each in self.encoder.modules() if isinstance(each, Encoder)):
+                stack.enter_context(encoder.replaying())
             return train(
                 self.encoder, self.head, draw_epoch, loss_of, training, validate, progress, checkpoint
             )
@@ -204,7 +217,9 @@ class NeuralModel(Model[AnyNeuralSettings]):
 
     def windows_of(self, documents: Sequence[Document]) -> list[Window]:
         texts = tuple(document.text for document in documents)
-        return cut_windows(texts, self.language, self.tokenizer, self.settings.window_pieces)
+        return cut_windows(
+            texts, self.language, self.tokenizer, self.settings.window_pieces, self.settings.context
+        )
 
     @property
     def _longest_span(self) -> int | None:
@@ -213,6 +228,9 @@ class NeuralModel(Model[AnyNeuralSettings]):
     @property
     def _defaults(self) -> Defaults:
         return self.defaults
+
+    def _start_training(self, gold: Sequence[np.ndarray]) -> None:
+        """Work that all the steps of one training share."""
 
     def _start_predicting(self) -> None:
         """Work that all the batches of one prediction share."""

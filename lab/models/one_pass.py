@@ -95,9 +95,25 @@ class OnePassReader(Reader[OnePassSettings]):
         often = self.settings.redraw_questions or self.settings.trunk
         if step.number % (_STEPS_BETWEEN_FREQUENT_READINGS if often else STEPS_IN_A_ROUND) == 0:
             self._questions = self.read_questions()
-        _, _, types, spans = batch.join_gold(gold)
+        first, last, types, spans = batch.join_gold(gold)
         logits = self.head(self.encoder(batch.packed), batch, batch.spans(), self._questions)
-        return binary_loss(logits, spans * len(self.types) + types)
+        positives = spans * len(self.types) + types
+        if not (self.settings.boundary_smoothing or self.settings.rare_weighting):
+            return binary_loss(logits, positives)
+        near = batch.neighbours(first, last)
+        given = (near >= 0) * (self.settings.boundary_smoothing or 0) / 4
+        places = np.append(positives, near.clip(min=0) * len(self.types) + types)
+        shares = np.append(1 - given.sum(0), given).astype(np.float32)
+        targets = torch.zeros_like(logits).flatten()
+        targets.index_add_(0, to_device(places, self.device), to_device(shares, self.device))
+        return nn.functional.binary_cross_entropy_with_logits(
+            logits, targets.view_as(logits).clamp(max=1), pos_weight=self._type_weights, reduction="sum"
+        )
+
+    def _start_training(self, gold: Sequence[np.ndarray]) -> None:
+        counts = np.bincount(np.concatenate(gold)[:, 2], minlength=len(self.types)).clip(min=1)
+        weights = (counts.max() / counts) ** (self.settings.rare_weighting or 0)
+        self._type_weights = to_device(weights.astype(np.float32), self.device)
 
     def _start_predicting(self) -> None:
         self._questions = self.read_questions()

@@ -45,6 +45,8 @@ class NeuralSettings(CommonSettings):
     encoder: str | None = Field(None, min_length=1)
     training: TrainingSettings = TrainingSettings()
     window_pieces: int = Field(128, ge=16)
+    context: Literal["around", "joined"] | None = None
+    self_training: Switch = None
     precision: Precision = "auto"
 
     @field_validator("encoder")
@@ -102,3 +104,5 @@ class JointSettings(ReaderSettings):
 class OnePassSettings(ReaderSettings):
     kind: Literal["one_pass"] = "one_pass"
     span_width: int = Field(256, ge=8)
+    boundary_smoothing: float | None = Field(None, gt=0, lt=0.5)
+    rare_weighting: float | None = Field(None, gt=0, le=1)

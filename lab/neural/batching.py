@@ -80,11 +80,24 @@ class Batch:
         """Each window's first and last word, [windows, 2]."""
         return np.stack([self.word_offsets, self.word_offsets + self.word_counts - 1], 1)
 
+    def mask_words(self, share: float, mask: int, random: np.random.Generator) -> None:
+        """Hide every piece of this share of the words."""
+        first, last = self.words[random.random(len(self.words)) < share, FIRST_PIECE : LAST_PIECE + 1].T
+        self.packed.pieces[first.repeat(last - first + 1) + places_in_runs(last - first + 1)] = mask
+
     def spans(self, starts: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The first and last words of every candidate span, or of those whose first word `starts` marks."""
         counts = self.spans_from_word if starts is None else self.spans_from_word * starts
         first = np.arange(len(counts)).repeat(counts)
         return first, first + places_in_runs(counts)
+
+    def neighbours(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """The places in `spans()` of the spans with one border a word off, [4, spans]; -1 where none is."""
+        starts = first + np.array([[-1], [1], [0], [0]])
+        lengths = last + np.array([[0], [0], [-1], [1]]) - starts
+        inside = starts.clip(0, len(self.words) - 1)
+        exists = (starts == inside) & (lengths >= 0) & (lengths < self.spans_from_word[inside])
+        return np.where(exists, offsets_of(self.spans_from_word)[inside] + lengths, -1)
 
     def join_gold(self, gold: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The windows' mentions as first words, last words, types and places in `spans()`."""

@@ -1,22 +1,28 @@
 """AdamW, and its rate over the course of training."""
 
+from collections import defaultdict
+
 import numpy as np
 import torch
 from torch import nn
 
+from lab.neural.encoder import layer_of
 from lab.neural.settings import TrainingSettings
 
 
 def build_optimiser(encoder: nn.Module, head: nn.Module, settings: TrainingSettings) -> torch.optim.AdamW:
+    assert settings.learning_rate is not None
+    top = max(layer_of(name) for name, _ in encoder.named_parameters())
+    by_rate = defaultdict(list)
+    for name, weight in encoder.named_parameters():
+        by_rate[settings.learning_rate * (settings.layer_decay or 1) ** (top - layer_of(name))].append(weight)
     groups = [
         {
-            "params": [
-                each for each in part.parameters() if each.requires_grad and (each.ndim > 1) == decays
-            ],
+            "params": [each for each in weights if each.requires_grad and (each.ndim > 1) == decays],
             "peak": rate,
             "weight_decay": settings.weight_decay * decays,  # not for biases and norms
         }
-        for part, rate in ((encoder, settings.learning_rate), (head, settings.head_learning_rate))
+        for rate, weights in (*by_rate.items(), (settings.head_learning_rate, list(head.parameters())))
         for decays in (True, False)
     ]
     return torch.optim.AdamW(groups, betas=settings.betas, eps=settings.epsilon, fused=True)

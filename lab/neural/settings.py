@@ -21,6 +21,7 @@ class TrainingSettings(Settings):
     batch_size: int | None = Field(None, ge=1)
     learning_rate: float | None = Field(None, gt=0, lt=1)
     head_learning_rate: float = Field(1e-3, gt=0, lt=1)
+    layer_decay: float | None = Field(None, gt=0, le=1)
     schedule: Literal["linear", "one_cycle"] = "linear"
     warmup: Share = 0.06
     betas: tuple[Share, Share] = (0.9, 0.98)
@@ -32,14 +33,21 @@ class TrainingSettings(Settings):
     frozen_layers: int | None = Field(None, ge=0)
     rare_repeats: int = Field(4, ge=1)
     replaced_copies: int | None = Field(None, ge=0)
+    masked_share: Share | None = None
+    averaged_share: Share | None = None
     negatives: float | None = Field(None, gt=0)
     validate_every: int | None = Field(None, ge=1)
 
-    @field_validator("frozen_layers", "replaced_copies")
+    @field_validator("frozen_layers", "replaced_copies", "masked_share", "averaged_share")
     @classmethod
-    def _zero_is_off(cls, count: int | None) -> int | None:
+    def _zero_is_off(cls, count: float | None) -> float | None:
         """So that a search's 0 is the same run as the default."""
         return count or None
+
+    @field_validator("layer_decay")
+    @classmethod
+    def _one_is_off(cls, factor: float | None) -> float | None:
+        return None if factor == 1 else factor
 
     @property
     def validated_epochs(self) -> range:

@@ -37,6 +37,7 @@ class _Place:
     step: int = 0
     best_epoch: int = 0
     best_score: float = -np.inf
+    averaged: int = 0  # how many sets of weights
 
 
 class _State:
@@ -45,6 +46,7 @@ class _State:
     def __init__(self, weights: list[nn.Parameter], optimiser: torch.optim.AdamW) -> None:
         self.weights, self.optimiser = weights, optimiser
         self.best_weights: list[torch.Tensor] = []
+        self.mean_weights: list[torch.Tensor] = []
         self.epoch_loss = weights[0].new_zeros(())
         self.place = _Place()
 
@@ -58,6 +60,12 @@ class _State:
         for weight, value in zip(self.weights, values, strict=True):
             weight.data.copy_(value)
 
+    def add_to_mean(self) -> None:
+        self.place.averaged += 1
+        self.mean_weights = self.mean_weights or [weight.detach().clone() for weight in self.weights]
+        for mean, weight in zip(self.mean_weights, self.weights, strict=True):
+            mean.lerp_(weight.detach(), 1 / self.place.averaged)
+
     def write(self, checkpoint: Checkpoint) -> None:
         self.check_loss()
         tensors = {"loss": self.epoch_loss, "random.cpu": torch.get_rng_state()}
@@ -65,6 +73,7 @@ class _State:
             tensors["random.cuda"] = torch.cuda.get_rng_state(self.epoch_loss.device)
         tensors |= {f"weight.{at}": each.data for at, each in enumerate(self.weights)}
         tensors |= {f"best.{at}": each for at, each in enumerate(self.best_weights)}
+        tensors |= {f"mean.{at}": each for at, each in enumerate(self.mean_weights)}
         for at, moments in self.optimiser.state_dict()["state"].items():
             tensors |= {f"adam.{at}.{name}": each for name, each in moments.items()}
         checkpoint.notes["place"] = asdict(self.place)
@@ -78,6 +87,9 @@ class _State:
         places = range(len(self.weights))
         self.set_weights([tensors[f"weight.{at}"] for at in places])
         self.best_weights = [tensors[f"best.{at}"] for at in places if self.place.best_epoch]
+        self.mean_weights = [
+            tensors[f"mean.{at}"].to(self.epoch_loss.device) for at in places if self.place.averaged
+        ]
         self.epoch_loss.copy_(tensors["loss"])
         moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
         for key in (key for key in tensors if key.startswith("adam.")):
@@ -130,11 +142,15 @@ def train(
             optimiser.step()
             optimiser.zero_grad()
             state.epoch_loss += loss.detach()
+            if done > 1 - (settings.averaged_share or 0) and place.step % STEPS_IN_A_ROUND == 0:
+                state.add_to_mean()
             place.step += 1
             place.batches_done += 1
             if place.step % _STEPS_BETWEEN_LOSS_CHECKS == 0 or place.batches_done == len(batches):
                 state.check_loss()
             report("", training_share * place.batches_done / len(batches))
+        if epoch == settings.epochs and state.mean_weights:
+            state.set_weights(state.mean_weights)
         if validate and validates:
             training_seconds, mean_loss = time.monotonic() - began, state.epoch_loss.item() / len(batches)
             score = validate(epoch, mean_loss, part_of(report, training_share, 1, "dev"))

@@ -6,6 +6,7 @@ A "word" here is one of the language's atoms. Words meet pieces by character ove
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -25,7 +26,9 @@ class Window:
 
 
 @lru_cache(maxsize=4)  # a study's runs share their splits' windows
-def cut_windows(texts: tuple[str, ...], language: str, tokenizer: Tokenizer, size: int) -> list[Window]:
+def cut_windows(
+    texts: tuple[str, ...], language: str, tokenizer: Tokenizer, size: int, context: str | None = None
+) -> list[Window]:
     """A window for each sentence, or several overlapping ones for a sentence of more than `size` pieces."""
     splitter = get_language(language)
     sentences = [
@@ -42,7 +45,53 @@ def cut_windows(texts: tuple[str, ...], language: str, tokenizer: Tokenizer, siz
             windows.append(Window(number, pieces, words, range(len(words))))
         elif len(words):
             windows.extend(_slide(number, *_shorten_words(pieces, words, size // 8), size))
-    return windows
+    if context is None:
+        return windows
+    widen = _surround if context == "around" else _join
+    return [new for _, its in groupby(windows, lambda each: each.document) for new in widen(list(its), size)]
+
+
+def _shifted(words: np.ndarray, pieces: int) -> np.ndarray:
+    words = words.copy()
+    words[:, FIRST_PIECE : LAST_PIECE + 1] += pieces
+    return words
+
+
+def _surround(windows: Sequence[Window], size: int) -> Iterator[Window]:
+    """Fill each of a document's windows with the pieces on both sides of it."""
+    borders = [each.words[[each.owned[0], each.owned[-1]], [FIRST_PIECE, LAST_PIECE]] for each in windows]
+    pieces = np.concatenate(
+        [each.pieces[low : high + 1] for each, (low, high) in zip(windows, borders, strict=True)]
+    )
+    at = 0
+    for window, (low, high) in zip(windows, borders, strict=True):
+        if len(window.owned) < len(window.words):  # part of a long sentence, which is its context
+            yield window
+        else:
+            start = max(0, min(at - (size - (high + 1 - low)) // 2, len(pieces) - size))
+            yield Window(
+                window.document,
+                pieces[start : start + size],
+                _shifted(window.words, at - start - low),
+                window.owned,
+            )
+        at += high + 1 - low
+
+
+def _join(windows: Sequence[Window], size: int) -> Iterator[Window]:
+    """Merge a document's windows, as far as they fit."""
+    held = windows[0]
+    for window in windows[1:]:
+        are_whole = all(len(each.owned) == len(each.words) for each in (held, window))
+        if are_whole and len(held.pieces) + len(window.pieces) <= size:
+            words = np.concatenate([held.words, _shifted(window.words, len(held.pieces))])
+            held = Window(
+                held.document, np.concatenate([held.pieces, window.pieces]), words, range(len(words))
+            )
+        else:
+            yield held
+            held = window
+    yield held
 
 
 def whole_sentences(texts: Sequence[str], language: str) -> list[Window]:

@@ -90,11 +90,15 @@ def execute(
         if folder.record_file.is_file() and folder.has_weights and not isinstance(model, Ensemble):
             model, record = load_saved_model(folder.model_folder, plan.settings.device), folder.record
         else:
-            if trunk := _ensure_trunk(plan, runs_folder, preparing):
+            trunk = _ensure_kept(plan.trunk, runs_folder, part_of(preparing, 0, 1, "trunk"))
+            teacher = _ensure_kept(plan.teacher, runs_folder, part_of(preparing, 0, 1, "teacher"))
+            if trunk or teacher:
                 progress("", 0)
             with folder.replacing() as new:
                 training = part_of(progress, 0, trained)
-                record = _train(model, plan, new, _checkpoint(folder, trunk), trunk, training, on_epoch)
+                record = _train(
+                    model, plan, new, _checkpoint(folder, trunk), trunk, teacher, training, on_epoch
+                )
                 if with_test and folder.record_file.is_file():  # the record that it replaces may have test
                     _score_test(model, plan, new, record, testing)
                 new.write_record(record)  # an interrupted test pass must not cost the training
@@ -104,13 +108,13 @@ def execute(
     return folder
 
 
-def _ensure_trunk(plan: RunPlan, runs_folder: Path, progress: Progress) -> RunFolder | None:
-    if plan.trunk is None:
+def _ensure_kept(plan: RunPlan | None, runs_folder: Path, progress: Progress) -> RunFolder | None:
+    if plan is None:
         return None
-    folder = RunFolder.of(plan.trunk, runs_folder)
+    folder = RunFolder.of(plan, runs_folder)
     folder.path.mkdir(exist_ok=True)
     folder.keep_file.touch()
-    return _ensure(plan.trunk, runs_folder, part_of(progress, 0, 1, "trunk"), weights=True)
+    return _ensure(plan, runs_folder, progress, weights=True)
 
 
 def _ensure(plan: RunPlan, runs_folder: Path, progress: Progress, weights: bool) -> RunFolder:
@@ -135,6 +139,7 @@ def _train(
     folder: RunFolder,
     checkpoint: Checkpoint,
     trunk: RunFolder | None,
+    teacher: RunFolder | None,
     progress: Progress,
     on_epoch: Callable[[Epoch], None] | None,
 ) -> RunRecord:
@@ -159,7 +164,10 @@ def _train(
             on_epoch(Epoch(**each))
     if trunk and isinstance(model, NeuralModel):
         model.trunk = trunk.model_folder
-    best_epoch = model.fit(plan.training_documents(), validate, settings.seed, progress, checkpoint)
+    documents = plan.training_documents()
+    if teacher:
+        documents += load_saved_model(teacher.model_folder, settings.device).predict(plan.unlabelled())
+    best_epoch = model.fit(documents, validate, settings.seed, progress, checkpoint)
     # The best epoch may have been scored before an interruption.
     predicted, model.thresholds = outcomes.get(best_epoch) or _predict_dev(model, plan, silent)
     model.save(folder.model_folder)

@@ -28,16 +28,14 @@ class RunPlan:
     inputs: dict[str, Any]  # the encoder and any files that the model's settings name, by their content
     wordings: dict[str, list[str]] | None = None  # which training draws from, if it redraws the questions
     trunk: "RunPlan | None" = None
+    teacher: "RunPlan | None" = None  # labels the unannotated documents for this run
     members: "dict[str, RunPlan]" = field(default_factory=dict)  # those of an ensemble's that it trains
 
     @property
     def needs(self) -> "list[RunPlan]":
         """The runs that must come first."""
-        return (
-            [self.trunk]
-            if self.trunk
-            else [run for each in self.members.values() for run in (*each.needs, each)]
-        )
+        direct = filter(None, (self.trunk, self.teacher, *self.members.values()))
+        return [run for each in direct for run in (*each.needs, each)]
 
     @cached_property
     def id(self) -> str:
@@ -70,7 +68,9 @@ class RunPlan:
     def with_seed(self, seed: int) -> "RunPlan":
         """The seed also draws an episode's support, from which the questions come."""
         settings = self.settings.model_copy(update={"seed": seed})
-        return plan_run(settings) if settings.data.shots or self.members else replace(self, settings=settings)
+        if settings.data.shots or self.members:
+            return plan_run(settings)
+        return replace(self, settings=settings, teacher=self.teacher and self.teacher.with_seed(seed))
 
     def labelled(self, split: str) -> list[Document]:
         """With the mentions of the asked group of types.
@@ -83,6 +83,11 @@ class RunPlan:
         return (
             sorted(documents, key=lambda each: (each.text, each.mentions)) if split == "train" else documents
         )
+
+    def unlabelled(self) -> list[Document]:
+        """Those of train and dev, in an order of their own. Test's texts are never read."""
+        documents = (each for split in ("train", "dev") for each in self.corpus.splits.get(split, ()))
+        return sorted((each for each in documents if each.mentions is None), key=lambda each: each.text)
 
     def training_documents(self) -> list[Document]:
         documents, seed = self.labelled("train"), self.settings.seed
@@ -103,6 +108,11 @@ def plan_run(settings: RunSettings) -> RunPlan:
         model = model.model_copy(update={"encoder": model.encoder_for(corpus.language)})
         settings = settings.model_copy(update={"model": model})
     plan = RunPlan(settings, corpus, corpus.language, dict.fromkeys(types, ""), identify_inputs(model))
+    if isinstance(model, NeuralSettings) and model.self_training:
+        alone = model.model_copy(update={"self_training": None})
+        plan = replace(
+            plan, teacher=plan_run(settings.model_copy(update={"model": alone, "score_test": False}))
+        )
     if not isinstance(model, ReaderSettings):
         return replace(plan, members=_plan_members(settings))
     return replace(

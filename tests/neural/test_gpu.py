@@ -1,0 +1,85 @@
+"""What only a GPU does: replayed steps, fused attention, and its own random state."""
+
+import copy
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+import torch
+
+from lab.models.catalogue import MODELS, load_saved_model
+from lab.models.neural import NeuralModel
+from lab.neural.batching import Packed
+from lab.neural.checkpoint import Checkpoint
+from lab.neural.device import autocast
+from lab.neural.dropout import set_dropout
+from lab.neural.encoder import Encoder
+from lab.neural.tokenizer import get_tokenizer
+from lab.scoring import score
+from tests.tiny import make_documents, tiny_model
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+TRAIN = make_documents(60, seed=0)
+
+
+def packed(encoder, lengths):
+    texts = [np.random.default_rng(length).integers(5, 100, length) for length in lengths]
+    return Packed.of(texts, [get_tokenizer(str(encoder)).frame()] * len(texts))
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("bfloat16", 5e-2)])
+def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers):
+    on_cpu = Encoder(str(tiny_xlmr)).train()
+    set_dropout(on_cpu, 0)
+    on_gpu = copy.deepcopy(on_cpu).cuda()
+    batches = [[3, 9], [100] * 40, [20, 4, 7], [70, 5], [99] * 39, [3, 9]]  # shapes come back in any order
+
+    def step(encoder, batch, context):
+        with context:
+            states = encoder(batch, layers=layers)
+        (states * torch.arange(states.numel()).sin().view_as(states).to(states.device)).sum().backward()
+        gradient = torch.cat([each.grad.flatten() for each in encoder.parameters()])
+        encoder.zero_grad()
+        for weight in encoder.parameters():  # a recording must not hold on to the weights as they were
+            weight.data.mul_(1.1)
+        return states.detach().float().cpu(), gradient.cpu()
+
+    with on_gpu.replaying():
+        for batch in (packed(tiny_xlmr, lengths) for lengths in batches):
+            found = step(on_gpu, batch, autocast(precision, torch.device("cuda")))
+            for ours, right in zip(found, step(on_cpu, batch, nullcontext()), strict=True):
+                assert (ours - right).norm() < error * right.norm()
+
+
+def test_each_replay_draws_its_own_dropout(tiny_bert):
+    encoder, batch = Encoder(str(tiny_bert)).cuda().train(), packed(tiny_bert, [9, 12])
+    with encoder.replaying():
+        torch.manual_seed(1)
+        recorded, replayed = encoder(batch), encoder(batch)
+        torch.manual_seed(1)
+        assert torch.equal(encoder(batch), recorded)
+    assert not torch.allclose(recorded, replayed)
+
+
+@pytest.mark.parametrize("kind", [kind for kind, model in MODELS.items() if issubclass(model, NeuralModel)])
+def test_a_model_learns_on_a_gpu_and_predicts_alike_on_a_cpu(kind, tiny_bert, tmp_path):
+    training = {"epochs": 60, "learning_rate": 3e-3, "head_learning_rate": 5e-3, "dropout": 0}
+    model = tiny_model(kind, tiny_bert, device="cuda", precision="auto", training=training)
+    model.fit(TRAIN)
+    model.save(tmp_path)
+    predicted = model.predict(TRAIN)
+    assert score(TRAIN, predicted).micro_f1 > 90
+    assert score(predicted, load_saved_model(tmp_path, "cpu").predict(TRAIN)).micro_f1 > 99
+
+
+def test_a_resumed_training_ends_where_an_unbroken_one_does(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
+    training = {"epochs": 10, "batch_size": 16}
+    whole, resumed = (tiny_model("one_pass", tiny_bert, device="cuda", training=training) for _ in range(2))
+    whole.fit(TRAIN, checkpoint=Checkpoint(tmp_path / "checkpoint"))
+    checkpoint = Checkpoint(tmp_path / "checkpoint")
+    assert checkpoint.notes["place"]["step"] == 32
+    resumed.fit(TRAIN, checkpoint=checkpoint)
+    # A GPU adds in no fixed order. Other dropout would move the head a hundred times as far.
+    torch.testing.assert_close(resumed.head.word[1].weight, whole.head.word[1].weight, atol=1e-5, rtol=0)
