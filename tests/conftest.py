@@ -13,6 +13,26 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the CUDA tests in place of the others")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cuda: needs a GPU, and --gpu")
+    if config.getoption("gpu"):
+        config.option.markexpr = "cuda"
+    else:  # many tests compare runs bit for bit, which a GPU doesn't repeat
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a GPU, and --gpu")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside corpora and reference results."""

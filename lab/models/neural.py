@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -24,7 +24,7 @@ from lab.neural.batching import Batch, shuffled_batches, sorted_batches
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.device import autocast, explain_out_of_memory, pick_device, pick_precision
 from lab.neural.dropout import set_dropout
-from lab.neural.encoder import Encoder
+from lab.neural.encoder import Encoder, replaying
 from lab.neural.readings import (
     Readings,
     all_readings,
@@ -39,6 +39,7 @@ from lab.neural.windows import END, START, Window, cut_windows
 from lab.progress import Progress, silent
 
 _PREDICTION_PIECES = {"cpu": 2048, "cuda": 16384}
+_SENTENCE_PIECES = 32  # about
 _FREE_MEMORY = "Free some on this device, or choose another device or a smaller encoder."
 
 
@@ -119,14 +120,7 @@ class NeuralModel(Model[AnyNeuralSettings]):
         def loss_of(readings: Readings, step: Step) -> torch.Tensor:
             its_gold = [gold[at] for at in readings.window]
             with autocast(self.settings.precision, self.device), self._reworded(seed, step.number):
-                batch = self._batch(windows, readings)
-                if training.masked_share:
-                    batch.mask_words(
-                        training.masked_share,
-                        self.tokenizer.mask,
-                        np.random.default_rng([seed, step.number, 1]),
-                    )
-                loss = self._loss(batch, readings, its_gold, step)
+                loss = self._loss(self._batch(windows, readings), readings, its_gold, step)
             return loss / (training.batch_size or 1)
 
         def draw_epoch() -> list[Readings]:
@@ -135,12 +129,8 @@ class NeuralModel(Model[AnyNeuralSettings]):
             batches = shuffled_batches(_lengths(windows)[readings.window], training.batch_size or 1, random)
             return [readings[batch] for batch in batches]
 
-        with (
-            explain_out_of_memory("Lower model.training.batch_size or model.window_pieces."),
-            ExitStack() as stack,
-        ):
-            for encoder in (each for each in self.encoder.modules() if isinstance(each, Encoder)):
-                stack.enter_context(encoder.replaying())
+        advice = "Lower model.training.batch_size or model.window_pieces."
+        with explain_out_of_memory(advice), replaying(self.encoder):
             return train(
                 self.encoder, self.head, draw_epoch, loss_of, training, validate, progress, checkpoint
             )
@@ -217,9 +207,8 @@ class NeuralModel(Model[AnyNeuralSettings]):
 
     def windows_of(self, documents: Sequence[Document]) -> list[Window]:
         texts = tuple(document.text for document in documents)
-        return cut_windows(
-            texts, self.language, self.tokenizer, self.settings.window_pieces, self.settings.context
-        )
+        size, is_joined = self.settings.window_pieces, self.settings.context == "joined"
+        return cut_windows(texts, self.language, self.tokenizer, size, is_joined)
 
     @property
     def _longest_span(self) -> int | None:
@@ -268,7 +257,8 @@ class NeuralModel(Model[AnyNeuralSettings]):
         """The settings, with what they left open fitted to this training set."""
         readings = len(self._draw_epoch(windows, gold, np.random.default_rng(0)))
         width = pretrained.load_config(self._source).hidden_size
-        training = self._defaults.settle(self.settings.training, readings, width)
+        sentences = self.settings.window_pieces / _SENTENCE_PIECES if self.settings.context else 1
+        training = self._defaults.settle(self.settings.training, readings, width, sentences)
         return self.settings.model_copy(update={"training": training})
 
     def _draw_epoch(

@@ -13,7 +13,7 @@ from lab.models.reader import Reader
 from lab.models.settings import OnePassSettings
 from lab.neural.batching import Batch, Packed
 from lab.neural.device import full_precision, to_device
-from lab.neural.heads import RowLinear, WordBorders, binary_loss
+from lab.neural.heads import RowLinear, WordBorders
 from lab.neural.readings import Readings
 from lab.neural.tokenizer import Frame
 from lab.neural.training import STEPS_IN_A_ROUND, Step
@@ -80,10 +80,22 @@ class OnePassHead(nn.Module):
         return torch.add(questions.log_share, affinity, alpha=_ATTENTION_WIDTH**-0.5)
 
 
+def smoothed_targets(
+    batch: Batch, gold: Sequence[np.ndarray], types: int, smoothing: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Places in the flattened logits, and what each adds to its target. A mention's parts add up to 1."""
+    first, last, kinds, spans = batch.join_gold(gold)
+    near = batch.neighbours(first, last)
+    given = (near >= 0) * smoothing / len(near)
+    places = np.vstack([spans, near.clip(min=0)]) * types + kinds
+    return places.ravel(), np.append(1 - given.sum(0), given).astype(np.float32)
+
+
 class OnePassReader(Reader[OnePassSettings]):
     adapting_defaults = Defaults(batch_size=8, epochs=2, least_steps=36, negatives=1.5, validates_once=True)
     head: OnePassHead
     _questions: QuestionStates
+    _mention_weights: torch.Tensor | None  # [types]
 
     def _build_frames(self) -> list[Frame]:
         return [self.tokenizer.frame()]
@@ -95,25 +107,21 @@ class OnePassReader(Reader[OnePassSettings]):
         often = self.settings.redraw_questions or self.settings.trunk
         if step.number % (_STEPS_BETWEEN_FREQUENT_READINGS if often else STEPS_IN_A_ROUND) == 0:
             self._questions = self.read_questions()
-        first, last, types, spans = batch.join_gold(gold)
         logits = self.head(self.encoder(batch.packed), batch, batch.spans(), self._questions)
-        positives = spans * len(self.types) + types
-        if not (self.settings.boundary_smoothing or self.settings.rare_weighting):
-            return binary_loss(logits, positives)
-        near = batch.neighbours(first, last)
-        given = (near >= 0) * (self.settings.boundary_smoothing or 0) / 4
-        places = np.append(positives, near.clip(min=0) * len(self.types) + types)
-        shares = np.append(1 - given.sum(0), given).astype(np.float32)
-        targets = torch.zeros_like(logits).flatten()
-        targets.index_add_(0, to_device(places, self.device), to_device(shares, self.device))
+        places, shares = smoothed_targets(batch, gold, len(self.types), self.settings.boundary_smoothing or 0)
+        targets = logits.new_zeros(logits.numel())
+        targets.index_add_(0, to_device(places, self.device), to_device(shares, self.device)).clamp_(max=1)
         return nn.functional.binary_cross_entropy_with_logits(
-            logits, targets.view_as(logits).clamp(max=1), pos_weight=self._type_weights, reduction="sum"
+            logits, targets.view_as(logits), pos_weight=self._mention_weights, reduction="sum"
         )
 
     def _start_training(self, gold: Sequence[np.ndarray]) -> None:
-        counts = np.bincount(np.concatenate(gold)[:, 2], minlength=len(self.types)).clip(min=1)
-        weights = (counts.max() / counts) ** (self.settings.rare_weighting or 0)
-        self._type_weights = to_device(weights.astype(np.float32), self.device)
+        self._mention_weights = None
+        if power := self.settings.rare_weighting:
+            counts = np.bincount(np.concatenate(gold)[:, 2], minlength=len(self.types)).clip(min=1)
+            self._mention_weights = to_device(
+                ((counts.max() / counts) ** power).astype(np.float32), self.device
+            )
 
     def _start_predicting(self) -> None:
         self._questions = self.read_questions()

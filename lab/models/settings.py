@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from lab.config import Settings, resolve_path
-from lab.neural.settings import Precision, TrainingSettings
+from lab.neural.settings import Precision, TrainingSettings, off_at
 from lab.questions.settings import QuestionSettings
 
 # Off is None, which a run's id leaves out.
@@ -45,7 +45,7 @@ class NeuralSettings(CommonSettings):
     encoder: str | None = Field(None, min_length=1)
     training: TrainingSettings = TrainingSettings()
     window_pieces: int = Field(128, ge=16)
-    context: Literal["around", "joined"] | None = None
+    context: Annotated[Literal["sentence", "joined"] | None, off_at("sentence")] = None
     self_training: Switch = None
     precision: Precision = "auto"
 
@@ -104,5 +104,5 @@ class JointSettings(ReaderSettings):
 class OnePassSettings(ReaderSettings):
     kind: Literal["one_pass"] = "one_pass"
     span_width: int = Field(256, ge=8)
-    boundary_smoothing: float | None = Field(None, gt=0, lt=0.5)
-    rare_weighting: float | None = Field(None, gt=0, le=1)
+    boundary_smoothing: Annotated[float | None, off_at(0)] = Field(None, ge=0, lt=0.5)
+    rare_weighting: Annotated[float | None, off_at(0)] = Field(None, ge=0, le=1)

@@ -80,11 +80,6 @@ class Batch:
         """Each window's first and last word, [windows, 2]."""
         return np.stack([self.word_offsets, self.word_offsets + self.word_counts - 1], 1)
 
-    def mask_words(self, share: float, mask: int, random: np.random.Generator) -> None:
-        """Hide every piece of this share of the words."""
-        first, last = self.words[random.random(len(self.words)) < share, FIRST_PIECE : LAST_PIECE + 1].T
-        self.packed.pieces[first.repeat(last - first + 1) + places_in_runs(last - first + 1)] = mask
-
     def spans(self, starts: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The first and last words of every candidate span, or of those whose first word `starts` marks."""
         counts = self.spans_from_word if starts is None else self.spans_from_word * starts

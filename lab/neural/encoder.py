@@ -164,15 +164,6 @@ class Encoder(nn.Module):
     def _learning_weights(self) -> list[nn.Parameter]:
         return [weight for weight in self.transformer.parameters() if weight.requires_grad]
 
-    @contextmanager
-    def replaying(self) -> Iterator[None]:
-        """On a GPU, train through CUDA graphs meanwhile. The encoder may then be called once a step."""
-        self._replays = {} if self.transformer.device.type == "cuda" and self._learning_weights else None
-        try:
-            yield
-        finally:
-            self._replays = None
-
     def attention(self, packed: Packed) -> list[torch.Tensor]:
         """Each sequence's attention, [layers, heads, pieces, pieces]."""
         layers: list[torch.Tensor] = []
@@ -189,3 +180,16 @@ class Encoder(nn.Module):
     def save(self, folder: Path) -> None:
         with pretrained.quietly():
             self.transformer.save_pretrained(folder)
+
+
+@contextmanager
+def replaying(network: nn.Module) -> Iterator[None]:
+    """Meanwhile, its encoders on a GPU train through CUDA graphs. Each may then be called once a step."""
+    encoders = [each for each in network.modules() if isinstance(each, Encoder)]
+    for each in encoders:
+        each._replays = {} if each.transformer.device.type == "cuda" and each._learning_weights else None
+    try:
+        yield
+    finally:
+        for each in encoders:
+            each._replays = None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints
 
 from lab.config import Settings
 
@@ -14,6 +14,11 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 _MOST_EPOCHS_ALL_VALIDATED, _VALIDATIONS_OF_MORE = 16, 8
 
 
+def off_at(value: object) -> AfterValidator:
+    """Off is None, which a run's id leaves out. So a search over this value has the default run."""
+    return AfterValidator(lambda given: None if given == value else given)
+
+
 class TrainingSettings(Settings):
     """`None` leaves a value to the model, which fits it to the corpus and the encoder."""
 
@@ -21,7 +26,7 @@ class TrainingSettings(Settings):
     batch_size: int | None = Field(None, ge=1)
     learning_rate: float | None = Field(None, gt=0, lt=1)
     head_learning_rate: float = Field(1e-3, gt=0, lt=1)
-    layer_decay: float | None = Field(None, gt=0, le=1)
+    layer_decay: Annotated[float | None, off_at(1)] = Field(None, gt=0, le=1)
     schedule: Literal["linear", "one_cycle"] = "linear"
     warmup: Share = 0.06
     betas: tuple[Share, Share] = (0.9, 0.98)
@@ -30,24 +35,12 @@ class TrainingSettings(Settings):
     clip_norm: float | None = Field(1.0, gt=0)
     dropout: float = Field(0.1, ge=0, le=0.9)
     train_embeddings: bool = False
-    frozen_layers: int | None = Field(None, ge=0)
+    frozen_layers: Annotated[int | None, off_at(0)] = Field(None, ge=0)
     rare_repeats: int = Field(4, ge=1)
-    replaced_copies: int | None = Field(None, ge=0)
-    masked_share: Share | None = None
-    averaged_share: Share | None = None
+    replaced_copies: Annotated[int | None, off_at(0)] = Field(None, ge=0)
+    averaged_share: Annotated[Share | None, off_at(0)] = None
     negatives: float | None = Field(None, gt=0)
     validate_every: int | None = Field(None, ge=1)
-
-    @field_validator("frozen_layers", "replaced_copies", "masked_share", "averaged_share")
-    @classmethod
-    def _zero_is_off(cls, count: float | None) -> float | None:
-        """So that a search's 0 is the same run as the default."""
-        return count or None
-
-    @field_validator("layer_decay")
-    @classmethod
-    def _one_is_off(cls, factor: float | None) -> float | None:
-        return None if factor == 1 else factor
 
     @property
     def validated_epochs(self) -> range:

@@ -29,7 +29,6 @@ class Tokenizer:
         self.max_pieces: int = config.max_position_embeddings - pretrained.first_position(config)
         self._segments = getattr(config, "type_vocab_size", 1)
         self._source = pretrained.load_tokenizer(encoder)
-        self.mask: int = self._source.mask_token_id or self._source.unk_token_id
         self._backend = self._source.backend_tokenizer
         self._backend.no_truncation()
         self._backend.no_padding()

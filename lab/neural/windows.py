@@ -6,7 +6,6 @@ A "word" here is one of the language's atoms. Words meet pieces by character ove
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
 
 import numpy as np
 
@@ -27,7 +26,7 @@ class Window:
 
 @lru_cache(maxsize=4)  # a study's runs share their splits' windows
 def cut_windows(
-    texts: tuple[str, ...], language: str, tokenizer: Tokenizer, size: int, context: str | None = None
+    texts: tuple[str, ...], language: str, tokenizer: Tokenizer, size: int, joined: bool = False
 ) -> list[Window]:
     """A window for each sentence, or several overlapping ones for a sentence of more than `size` pieces."""
     splitter = get_language(language)
@@ -45,53 +44,24 @@ def cut_windows(
             windows.append(Window(number, pieces, words, range(len(words))))
         elif len(words):
             windows.extend(_slide(number, *_shorten_words(pieces, words, size // 8), size))
-    if context is None:
-        return windows
-    widen = _surround if context == "around" else _join
-    return [new for _, its in groupby(windows, lambda each: each.document) for new in widen(list(its), size)]
+    return _join(windows, size) if joined else windows
 
 
-def _shifted(words: np.ndarray, pieces: int) -> np.ndarray:
-    words = words.copy()
-    words[:, FIRST_PIECE : LAST_PIECE + 1] += pieces
-    return words
-
-
-def _surround(windows: Sequence[Window], size: int) -> Iterator[Window]:
-    """Fill each of a document's windows with the pieces on both sides of it."""
-    borders = [each.words[[each.owned[0], each.owned[-1]], [FIRST_PIECE, LAST_PIECE]] for each in windows]
-    pieces = np.concatenate(
-        [each.pieces[low : high + 1] for each, (low, high) in zip(windows, borders, strict=True)]
-    )
-    at = 0
-    for window, (low, high) in zip(windows, borders, strict=True):
-        if len(window.owned) < len(window.words):  # part of a long sentence, which is its context
-            yield window
-        else:
-            start = max(0, min(at - (size - (high + 1 - low)) // 2, len(pieces) - size))
-            yield Window(
-                window.document,
-                pieces[start : start + size],
-                _shifted(window.words, at - start - low),
-                window.owned,
-            )
-        at += high + 1 - low
-
-
-def _join(windows: Sequence[Window], size: int) -> Iterator[Window]:
-    """Merge a document's windows, as far as they fit."""
-    held = windows[0]
+def _join(windows: Sequence[Window], size: int) -> list[Window]:
+    """Merge neighbouring sentences as far as they fit. The windows of a long sentence stay as they are."""
+    joined = list(windows[:1])
     for window in windows[1:]:
-        are_whole = all(len(each.owned) == len(each.words) for each in (held, window))
-        if are_whole and len(held.pieces) + len(window.pieces) <= size:
-            words = np.concatenate([held.words, _shifted(window.words, len(held.pieces))])
-            held = Window(
-                held.document, np.concatenate([held.pieces, window.pieces]), words, range(len(words))
+        last = joined[-1]
+        are_whole = all(len(each.owned) == len(each.words) for each in (last, window))
+        if are_whole and last.document == window.document and len(last.pieces) + len(window.pieces) <= size:
+            words = np.concatenate([last.words, window.words])
+            words[len(last.words) :, FIRST_PIECE : LAST_PIECE + 1] += len(last.pieces)
+            joined[-1] = Window(
+                last.document, np.append(last.pieces, window.pieces), words, range(len(words))
             )
         else:
-            yield held
-            held = window
-    yield held
+            joined.append(window)
+    return joined
 
 
 def whole_sentences(texts: Sequence[str], language: str) -> list[Window]:

@@ -35,7 +35,8 @@ def estimate_seconds(plan: RunPlan) -> float:
     if key not in _paces:
         _paces[key] = _measure_paces(plan, model.training_work(plan.labelled("train"))[0])
     per_trained, per_predicted = _paces[key]
-    settled, pieces = model.training_work(plan.training_documents())
+    taught = [replace(each, mentions=()) for each in plan.unannotated()] if plan.teacher else []
+    settled, pieces = model.training_work(plan.training_documents() + taught)
     predicted = model.prediction_work(plan.labelled("dev")) * len(settled.training.validated_epochs)
     predicted += model.prediction_work(plan.labelled("test")) if plan.settings.score_test else 0
     return (settled.training.epochs or 1) * pieces * per_trained + predicted * per_predicted

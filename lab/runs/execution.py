@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from platform import python_version
@@ -64,13 +64,13 @@ def execute(
 ) -> RunFolder:
     """Do whatever the run's folder lacks. With `weights`, a run that has lost them trains again.
 
-    A trunk or a member takes many times as long as its run, so each is a job of its own, told to `preparing`.
+    A trunk, a teacher or a member takes long, so each is a job of its own, told to `preparing`.
     """
     folder, preparing = RunFolder.of(plan, runs_folder), preparing or progress
     if folder.satisfies(plan, weights):
         return folder
     model = untrained_model(plan)
-    with folder.lock():
+    with folder.lock(), ExitStack() as locks:
         if folder.satisfies(plan, weights):  # another process finished it meanwhile
             return folder
         with_test = plan.settings.score_test or (
@@ -85,19 +85,20 @@ def execute(
                 name: _ensure(member, runs_folder, part_of(preparing, 0, 1, f"member {name}"), weights)
                 for name, member in plan.members.items()
             }
+            for member in sorted(set(members.values()), key=str):  # a study drops no weights of a locked run
+                locks.enter_context(member.lock())
             model.members = gather_members(plan, members)
         # An ensemble costs nothing to make again, and its members have since predicted test.
         if folder.record_file.is_file() and folder.has_weights and not isinstance(model, Ensemble):
             model, record = load_saved_model(folder.model_folder, plan.settings.device), folder.record
         else:
-            trunk = _ensure_kept(plan.trunk, runs_folder, part_of(preparing, 0, 1, "trunk"))
-            teacher = _ensure_kept(plan.teacher, runs_folder, part_of(preparing, 0, 1, "teacher"))
-            if trunk or teacher:
+            taught = _taught_documents(plan, runs_folder, preparing)
+            if (trunk := _ensure_trunk(plan, runs_folder, preparing)) or taught:
                 progress("", 0)
             with folder.replacing() as new:
                 training = part_of(progress, 0, trained)
                 record = _train(
-                    model, plan, new, _checkpoint(folder, trunk), trunk, teacher, training, on_epoch
+                    model, plan, new, _checkpoint(folder, trunk), trunk, taught, training, on_epoch
                 )
                 if with_test and folder.record_file.is_file():  # the record that it replaces may have test
                     _score_test(model, plan, new, record, testing)
@@ -108,13 +109,26 @@ def execute(
     return folder
 
 
-def _ensure_kept(plan: RunPlan | None, runs_folder: Path, progress: Progress) -> RunFolder | None:
-    if plan is None:
+def _ensure_trunk(plan: RunPlan, runs_folder: Path, progress: Progress) -> RunFolder | None:
+    if plan.trunk is None:
         return None
-    folder = RunFolder.of(plan, runs_folder)
+    folder = RunFolder.of(plan.trunk, runs_folder)
     folder.path.mkdir(exist_ok=True)
     folder.keep_file.touch()
-    return _ensure(plan, runs_folder, progress, weights=True)
+    return _ensure(plan.trunk, runs_folder, part_of(progress, 0, 1, "trunk"), weights=True)
+
+
+def _taught_documents(plan: RunPlan, runs_folder: Path, progress: Progress) -> list[Document]:
+    """The teacher's labels. The student's folder keeps them, so that it never needs the teacher again."""
+    if plan.teacher is None:
+        return []
+    file = RunFolder.of(plan, runs_folder).predictions_file("unannotated")
+    if not file.is_file():
+        teacher = _ensure(plan.teacher, runs_folder, part_of(progress, 0, 1, "teacher"), weights=True)
+        with teacher.lock():  # a study drops no weights of a locked run
+            model = load_saved_model(teacher.model_folder, plan.settings.device)
+        native.write(model.predict(plan.unannotated()), file)
+    return list(native.read(file))
 
 
 def _ensure(plan: RunPlan, runs_folder: Path, progress: Progress, weights: bool) -> RunFolder:
@@ -139,7 +153,7 @@ def _train(
     folder: RunFolder,
     checkpoint: Checkpoint,
     trunk: RunFolder | None,
-    teacher: RunFolder | None,
+    taught: list[Document],
     progress: Progress,
     on_epoch: Callable[[Epoch], None] | None,
 ) -> RunRecord:
@@ -164,9 +178,7 @@ def _train(
             on_epoch(Epoch(**each))
     if trunk and isinstance(model, NeuralModel):
         model.trunk = trunk.model_folder
-    documents = plan.training_documents()
-    if teacher:
-        documents += load_saved_model(teacher.model_folder, settings.device).predict(plan.unlabelled())
+    documents = plan.training_documents() + taught
     best_epoch = model.fit(documents, validate, settings.seed, progress, checkpoint)
     # The best epoch may have been scored before an interruption.
     predicted, model.thresholds = outcomes.get(best_epoch) or _predict_dev(model, plan, silent)
@@ -183,6 +195,7 @@ def _train(
         few_shot_types=list(plan.corpus.few_shot_types),
         trunk=plan.trunk.id if plan.trunk else None,
         trunk_weights=checkpoint.notes["trunk_weights"],
+        teacher=plan.teacher.id if plan.teacher else None,
         thresholds=model.thresholds,
         choices=model.choices if isinstance(model, Ensemble) else {},
         weightless_members=model.weightless if isinstance(model, Ensemble) else [],

@@ -43,6 +43,7 @@ class RunRecord(BaseModel):
     few_shot_types: list[str]
     trunk: str | None = None  # the id of the run that this one was adapted from
     trunk_weights: str | None = None  # their digest, since a GPU never trains the same weights twice
+    teacher: str | None = None  # the id of the run that labelled the unannotated documents
     thresholds: dict[str, float] = {}  # tuned on all of dev, by type
     choices: dict[str, str] = {}  # an ensemble's member for each type, chosen on all of dev
     weightless_members: list[str] = []  # those that an ensemble uses and has no copy of

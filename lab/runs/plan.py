@@ -84,10 +84,12 @@ class RunPlan:
             sorted(documents, key=lambda each: (each.text, each.mentions)) if split == "train" else documents
         )
 
-    def unlabelled(self) -> list[Document]:
-        """Those of train and dev, in an order of their own. Test's texts are never read."""
-        documents = (each for split in ("train", "dev") for each in self.corpus.splits.get(split, ()))
-        return sorted((each for each in documents if each.mentions is None), key=lambda each: each.text)
+    def unannotated(self) -> list[Document]:
+        """Those of train and dev, in an order of their own, less any text that is labelled or in test."""
+        splits = self.corpus.splits
+        pool = [*splits["train"], *splits["dev"]]
+        taken = {each.text for each in (*annotated(pool), *splits.get("test", ()))}
+        return sorted((each for each in pool if each.text not in taken), key=lambda each: each.text)
 
     def training_documents(self) -> list[Document]:
         documents, seed = self.labelled("train"), self.settings.seed
@@ -109,6 +111,11 @@ def plan_run(settings: RunSettings) -> RunPlan:
         settings = settings.model_copy(update={"model": model})
     plan = RunPlan(settings, corpus, corpus.language, dict.fromkeys(types, ""), identify_inputs(model))
     if isinstance(model, NeuralSettings) and model.self_training:
+        if not plan.unannotated():
+            raise LabError(
+                "model.self_training needs unannotated documents in train or dev, and there are none. "
+                "data.train_documents and data.dev_documents leave out those of their split."
+            )
         alone = model.model_copy(update={"self_training": None})
         plan = replace(
             plan, teacher=plan_run(settings.model_copy(update={"model": alone, "score_test": False}))

@@ -34,7 +34,8 @@ def trunk_settings(settings: RunSettings) -> RunSettings:
         "dev_documents": trunk.dev_documents or data.dev_documents,
     }
     plain = type(settings.model).model_fields
-    model = {key: plain[key].default for key in ("questions", "threshold", "trunk", "tune_thresholds")}
+    reset = "questions", "self_training", "threshold", "trunk", "tune_thresholds"
+    model = {key: plain[key].default for key in reset}
     model |= {"types": "frequent", "redraw_questions": True, "training": trunk.training}
     return RunSettings.model_construct(
         data=data.model_copy(update=whole),

@@ -40,11 +40,11 @@ def forecast(results: StudyResults) -> Forecast:
     check_pending(results)
     by_run = {plan.id: estimate_seconds(plan) for _, _, plan in _pending(results)}
     planned = [plan for *_, plan in (*_pending(results), *_stand_ins(results))]
-    trunks = {plan.trunk.id for plan in planned if plan.trunk}
+    loaded = {each.id for plan in planned for each in (plan.trunk, plan.teacher) if each}
     by_run |= {
         name: estimate_seconds(each)
         for name, each in {each.id: each for plan in planned for each in plan.needs}.items()
-        if not RunFolder.of(each, results.workspace.runs).satisfies(each, weights=name in trunks)
+        if not RunFolder.of(each, results.workspace.runs).satisfies(each, weights=name in loaded)
     }
     typical: dict[str, list[float]] = {}
     for variant, _, plan in _stand_ins(results):

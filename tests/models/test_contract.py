@@ -153,7 +153,7 @@ def test_a_moved_model_loads_offline_without_its_encoder(tiny_bert, tmp_path):
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize(
     "device",
-    ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))],
+    ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)],
 )
 @neural_only
 def test_every_weight_learns_from_the_first_step(kind, tiny_xlmr, precision, device):

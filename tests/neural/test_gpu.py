@@ -13,12 +13,12 @@ from lab.neural.batching import Packed
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.device import autocast
 from lab.neural.dropout import set_dropout
-from lab.neural.encoder import Encoder
+from lab.neural.encoder import Encoder, replaying
 from lab.neural.tokenizer import get_tokenizer
 from lab.scoring import score
 from tests.tiny import make_documents, tiny_model
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+pytestmark = pytest.mark.cuda
 TRAIN = make_documents(60, seed=0)
 
 
@@ -45,7 +45,7 @@ def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers
             weight.data.mul_(1.1)
         return states.detach().float().cpu(), gradient.cpu()
 
-    with on_gpu.replaying():
+    with replaying(on_gpu):
         for batch in (packed(tiny_xlmr, lengths) for lengths in batches):
             found = step(on_gpu, batch, autocast(precision, torch.device("cuda")))
             for ours, right in zip(found, step(on_cpu, batch, nullcontext()), strict=True):
@@ -54,7 +54,7 @@ def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers
 
 def test_each_replay_draws_its_own_dropout(tiny_bert):
     encoder, batch = Encoder(str(tiny_bert)).cuda().train(), packed(tiny_bert, [9, 12])
-    with encoder.replaying():
+    with replaying(encoder):
         torch.manual_seed(1)
         recorded, replayed = encoder(batch), encoder(batch)
         torch.manual_seed(1)
@@ -81,5 +81,5 @@ def test_a_resumed_training_ends_where_an_unbroken_one_does(tiny_bert, tmp_path,
     checkpoint = Checkpoint(tmp_path / "checkpoint")
     assert checkpoint.notes["place"]["step"] == 32
     resumed.fit(TRAIN, checkpoint=checkpoint)
-    # A GPU adds in no fixed order. Other dropout would move the head a hundred times as far.
+    # A GPU adds in no fixed order.
     torch.testing.assert_close(resumed.head.word[1].weight, whole.head.word[1].weight, atol=1e-5, rtol=0)

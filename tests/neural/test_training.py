@@ -4,7 +4,8 @@ from torch import nn
 
 from lab.errors import LabError
 from lab.neural.device import explain_out_of_memory
-from lab.neural.optimiser import schedule
+from lab.neural.encoder import Encoder
+from lab.neural.optimiser import build_optimiser, schedule
 from lab.neural.settings import TrainingSettings
 from lab.neural.training import train
 from lab.progress import silent
@@ -41,6 +42,32 @@ def test_the_best_epochs_weights_are_kept():
     assert fit(lambda batch, step: head(encoder(torch.ones(2))).sum(), validate, encoder, head) == 2
     assert torch.equal(encoder.weight, seen[1])
     assert not torch.equal(encoder.weight, seen[3])
+
+
+def test_the_rate_decays_from_the_top_layer_down(tiny_bert):
+    encoder, head = Encoder(str(tiny_bert)), nn.Linear(2, 1)
+    settings = TrainingSettings(learning_rate=0.4, layer_decay=0.5)
+    groups = build_optimiser(encoder, head, settings).param_groups
+    rates = {weight: group["peak"] for group in groups for weight in group["params"]}
+    parts = encoder.transformer.embeddings, *encoder.transformer.encoder.layer, head
+    assert [{rates[each] for each in part.parameters()} for part in parts] == [{0.1}, {0.2}, {0.4}, {1e-3}]
+
+
+def test_the_last_epoch_is_scored_and_kept_with_the_mean_of_the_late_weights():
+    encoder, head, before_step, scored = nn.Linear(2, 2), nn.Linear(2, 1), [], []
+
+    def loss_of(batch, step):
+        before_step.append(encoder.weight.detach().clone())
+        return head(encoder(torch.ones(2))).sum()
+
+    def validate(*_):
+        scored.append(encoder.weight.detach().clone())
+        return 0
+
+    settings = TrainingSettings(epochs=2, learning_rate=0.1, averaged_share=0.4)
+    train(encoder, head, lambda: range(50), loss_of, settings, validate, silent)
+    torch.testing.assert_close(encoder.weight.data, sum(before_step[at + 1] for at in (64, 80, 96)) / 3)
+    assert torch.equal(scored[0], before_step[50]) and torch.equal(scored[1], encoder.weight)
 
 
 def test_many_short_epochs_are_validated_only_now_and_then_and_at_the_end():

@@ -52,6 +52,25 @@ def test_windows_fit_and_own_every_word_once(tokenizer, text, size):
     assert "".join(text[start:end] for start, end in owned_words(windows)).count("мэр") == text.count("мэр")
 
 
+@given(texts=st.lists(texts, max_size=3).map(tuple), size=st.integers(16, 40))
+def test_joining_sentences_moves_no_word_and_mixes_no_documents(tokenizer, texts, size):
+    def words(windows):
+        return [
+            (window.document, start, end, window.pieces[first : last + 1].tolist())
+            for window in windows
+            for start, end, first, last in window.words[window.owned, : LAST_PIECE + 1].tolist()
+        ]
+
+    joined = cut_windows(texts, "ru", tokenizer, size, True)
+    assert words(joined) == words(cut_windows(texts, "ru", tokenizer, size))
+    assert all(len(window.pieces) <= size for window in joined)
+
+
+def test_joined_windows_hold_as_many_whole_sentences_as_fit(tokenizer):
+    text = "Сегодня идёт дождь. " * 9
+    assert [len(each.words) for each in cut_windows((text,), "ru", tokenizer, 18, True)] == [16, 16, 4]
+
+
 @given(text=texts.filter(len), data=st.data())
 def test_each_mention_is_placed_exactly_or_counted(tokenizer, text, data):
     windows = cut_windows((text,), "ru", tokenizer, 24)

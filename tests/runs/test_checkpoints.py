@@ -10,10 +10,10 @@ from lab.runs.folder import RunFolder
 from lab.runs.plan import plan_run
 
 
-def plan_of(corpus, encoder, kind, **model):
+def plan_of(corpus, encoder, kind, training=(), **model):
     # At this rate the best epoch is not the last.
-    training = {"epochs": 4, "batch_size": 3, "learning_rate": 0.03, "head_learning_rate": 0.05}
-    model |= {"kind": kind, "encoder": str(encoder), "training": training}
+    rates = {"epochs": 4, "batch_size": 3, "learning_rate": 0.03, "head_learning_rate": 0.05}
+    model |= {"kind": kind, "encoder": str(encoder), "training": rates | dict(training)}
     return plan_run(validate(RunSettings, {"data": {"path": corpus, "language": "ru"}, "model": model}, ""))
 
 
@@ -42,7 +42,18 @@ def outcome(plan, runs):
 
 
 @pytest.mark.parametrize("kind", ["joint", "one_pass"])
-@pytest.mark.parametrize("model", [{}, {"redraw_questions": True, "tune_thresholds": "all"}], ids=str)
+@pytest.mark.parametrize(
+    "model",
+    [
+        {},
+        {
+            "redraw_questions": True,
+            "tune_thresholds": "all",
+            "training": {"averaged_share": 0.8, "layer_decay": 0.9},
+        },
+    ],
+    ids=str,
+)
 def test_a_resumed_run_equals_an_uninterrupted_one(
     tiny_corpus, tiny_bert, tmp_path, monkeypatch, kind, model
 ):

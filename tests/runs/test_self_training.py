@@ -1,0 +1,81 @@
+"""A student learns from its teacher's labels for the unannotated documents."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from lab.config import override, validate
+from lab.corpus.formats import native
+from lab.document import Document
+from lab.errors import LabError
+from lab.models.neural import NeuralModel
+from lab.runs import RunSettings, train_run
+from lab.runs.folder import RunFolder
+from lab.runs.plan import plan_run
+from lab.study.file import read_study
+from lab.study.runner import run_study
+from lab.workspace import Workspace
+from tests.tiny import parse
+
+pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split", "ignore:.*unannotated")
+NEW = parse("Говорит [PERSON Олег]. Говорит [PERSON Вера].", "new")
+
+
+@pytest.fixture
+def values(tiny_corpus, tiny_bert, tmp_path):
+    corpus = shutil.copytree(tiny_corpus, tmp_path / "corpus")
+    dev, test = (list(native.read(corpus / f"{split}.jsonl")) for split in ("dev", "test"))
+    held_out = Document("held out", "Это есть в test.")
+    unannotated = [Document(NEW.id, NEW.text), Document("twin", dev[0].text), held_out]
+    native.write(dev + unannotated, corpus / "dev.jsonl")
+    native.write([*test, held_out], corpus / "test.jsonl")
+    training = {"epochs": 25, "batch_size": 8, "learning_rate": 3e-3, "head_learning_rate": 1e-2}
+    model = {"kind": "one_pass", "encoder": str(tiny_bert), "self_training": True, "training": training}
+    return {"data": {"path": str(corpus), "language": "ru"}, "model": model | {"precision": "float32"}}
+
+
+def settings(values, changes=()):
+    return validate(RunSettings, override(values, dict(changes)), "")
+
+
+def test_the_student_learns_train_and_the_teachers_labels_and_no_text_of_dev_or_test(
+    values, tmp_path, monkeypatch
+):
+    seen, fit = [], NeuralModel.fit
+    monkeypatch.setattr(
+        NeuralModel, "fit", lambda its, texts, *rest: seen.append(texts) or fit(its, texts, *rest)
+    )
+    student = train_run(settings(values), tmp_path)
+    teacher = plan_run(settings(values, {"model.self_training": False}))
+    assert student.record.teacher == teacher.id
+    assert seen[0] == teacher.labelled("train") and seen[1][:-1] == seen[0]
+    assert replace(seen[1][-1], mentions=None) == replace(NEW, mentions=None)
+    assert {(each.start, each.end, each.type) for each in seen[1][-1].mentions} >= {(8, 12, "PERSON")}
+
+    shutil.rmtree(tmp_path / teacher.id)
+    student.drop_weights()
+    train_run(settings(values), tmp_path)
+    assert seen[2:] == [seen[1]]
+
+
+def test_each_seed_has_its_own_teacher_whose_weights_a_study_drops(values, tmp_path):
+    base = override(values, {"model.training.epochs": 1})
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"name": "taught", "base": base, "seeds": [1, 2]}))
+    [trial] = run_study(read_study(tmp_path / "study.yaml"), Workspace(tmp_path)).trials
+    teachers = [RunFolder(tmp_path / "runs" / record.teacher) for record in trial.records]
+    assert [(each.record.settings["seed"], each.has_weights) for each in teachers] == [(1, False), (2, False)]
+    assert all(run.folder.has_weights for run in trial.runs)
+
+
+def test_a_corpus_with_nothing_to_label_is_refused(values, tiny_corpus):
+    with pytest.raises(LabError, match="needs unannotated documents"):
+        plan_run(settings(values, {"data.path": str(tiny_corpus)}))
+
+
+def test_a_setting_that_is_off_names_the_same_run(values):
+    off = {"context": "sentence", "boundary_smoothing": 0, "rare_weighting": 0}
+    off |= {"training.layer_decay": 1, "training.averaged_share": 0}
+    changes = {f"model.{key}": value for key, value in off.items()}
+    assert plan_run(settings(values, changes)).id == plan_run(settings(values)).id
