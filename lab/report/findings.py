@@ -119,6 +119,8 @@ def caveats(evidence: Evidence) -> list[str]:
     records = [record for trial in results.ranked for record in trial.records]
     if silent := sum(not record.dev.predicted for record in records):
         lines.append(f"{counted(silent, 'run')} of {len(records)} predicted nothing on dev.")
+    if any(record.settings["model"].get("self_training") for record in records):
+        lines.append("Self-training also learnt from unannotated texts, as a teacher run labelled them.")
     origins = {(record.trunk, record.trunk_weights) for record in records if record.trunk_weights}
     if len(origins) > len(dict(origins)):
         lines.append("A trunk was trained more than once, so runs that name it began from different weights.")
