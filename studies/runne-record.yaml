@@ -1,5 +1,5 @@
 # The lab's best recipe for RuNNE; see docs/record.md. Each seed trains a teacher and then its student, in about
-# 3.5 minutes of one H100. Get the corpus first: lab data get runne
+# 4 minutes of one H100. Get the corpus first: lab data get runne
 name: runne-record
 base:
   data: {path: ../data/runne}

@@ -8,6 +8,7 @@ import typer
 
 from lab.cli.analysis import OutOption, write
 from lab.cli.common import JsonOption, print_json, print_note, print_table
+from lab.cli.run import ModelFolder
 from lab.errors import LabError
 from lab.workspace import Workspace
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="See how a text attends to its question.", no_args_is_help=True, rich_markup_mode=None)
 
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A run's folder, or an exported model.")]
 TextArgument = Annotated[str, typer.Argument(help="The text itself.")]
 TypeOption = Annotated[str, typer.Option(help="The entity type to ask for.")]
 SentenceOption = Annotated[int | None, typer.Option(min=1, help="Which sentence of the text, from 1.")]
@@ -42,7 +42,7 @@ def choose_sentence(sentences: Sequence[Shown], sentence: int | None) -> Shown:
 
 @app.command("map")
 def heat_map(
-    model: ModelArgument,
+    model: ModelFolder,
     text: TextArgument,
     type: TypeOption,
     out: Annotated[list[Path], typer.Option(help="A .pdf, .svg or .png file to write. Repeatable.")],
@@ -72,7 +72,7 @@ def heat_map(
 
 @app.command()
 def views(
-    model: ModelArgument,
+    model: ModelFolder,
     text: TextArgument,
     type: TypeOption,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the two pages.")],
@@ -97,7 +97,7 @@ def views(
 
 @app.command()
 def focus(
-    model: ModelArgument,
+    model: ModelFolder,
     corpus: Annotated[Path, typer.Argument(help="A labelled corpus.")],
     split: Annotated[str | None, typer.Option(help="Dev by default, where the corpus has splits.")] = None,
     readings: Annotated[

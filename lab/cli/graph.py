@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from lab.cli.analysis import write
-from lab.cli.attention import DeviceOption, ModelArgument, SentenceOption, TextArgument, choose_sentence
+from lab.cli.attention import DeviceOption, SentenceOption, TextArgument, choose_sentence
+from lab.cli.run import ModelFolder
 
 
 def graph(
-    model: ModelArgument,
+    model: ModelFolder,
     text: TextArgument,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the two figures.")],
     sentence: SentenceOption = None,

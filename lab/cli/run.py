@@ -8,9 +8,31 @@ from typing import Annotated
 import typer
 
 from lab.cli.common import JsonOption, SetOption, print_json, print_note, print_table, show_progress
+from lab.errors import LabError
 from lab.progress import silent
+from lab.workspace import Workspace
 
-ModelFolder = Annotated[Path, typer.Argument(help="A run's folder or an exported model.")]
+
+def _best_run_if_study(path: Path) -> Path:
+    if path.suffix.lower() not in (".yaml", ".yml") or path.is_dir():
+        return path
+    from lab.study.file import read_study
+    from lab.study.results import read_results
+
+    if not (run := read_results(read_study(path), Workspace.find()).best_run):
+        raise LabError(f"No setting of {path} is complete and scores above 0. Try: lab study run {path}")
+    print_note(f"The study's best run on dev is {run.folder.path}")
+    return run.folder.path
+
+
+ModelFolder = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MODEL",
+        callback=_best_run_if_study,
+        help="A run's folder, an exported model, or a study file for its best run.",
+    ),
+]
 ThresholdOption = Annotated[float | None, typer.Option(help="The least confidence that is kept.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 

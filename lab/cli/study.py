@@ -107,7 +107,8 @@ def run(
     page = write_report(results)
     _attach_views(results, servers.tracking)
     browser = f"at {servers.tracking.url}" if servers.tracking else "with `lab ui`"
-    typer.echo(f"\nReport: {page}\nBrowse the runs {browser}.")
+    best = f"Best run: {results.best_run.folder.path}\n" if results.best_run else ""
+    typer.echo(f"\n{best}Report: {page}\nBrowse the runs {browser}.")
     if failures := [
         f"{trial.label}, seed {run.seed}: {run.failure}"
         for trial in (*results.trials, *results.finalists)

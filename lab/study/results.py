@@ -73,6 +73,14 @@ class StudyResults:
         """The best trial and those that tie with it. None lead among zeros."""
         return [trial for trial in self.ranked if self.place(trial) == 1]
 
+    @property
+    def best_run(self) -> RunResult | None:
+        """The best seed on dev of the best trial, or of the best finalist. A control is never the best."""
+        results, objective = self.final or self, self.study.objective
+        if not (trials := [each for each in self._contenders(results.ranked) if results.place(each)]):
+            return None
+        return max(trials[0].runs, key=lambda run: getattr(run.record and run.record.dev, objective))
+
     def place(self, trial: TrialResult) -> int | None:
         """1 for the best. Equal trials share a place, and one that scores 0 has none."""
         score = objective_of(self.study, trial)

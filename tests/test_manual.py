@@ -1,0 +1,133 @@
+"""The manual's commands and Python examples run as they are written, on a small corpus and a tiny encoder."""
+
+import json
+import re
+import shlex
+import shutil
+from contextlib import chdir
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+import yaml
+
+from lab.corpus import read_corpus, write_documents
+from lab.files import RESOURCES
+from lab.study.file import read_study
+from lab.study.runner import run_study
+from lab.study.starters import init_workspace
+from lab.workspace import Workspace
+from tests.study.helpers import skip_drawing
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These need the network, a server, a GPU or the real corpus, so only their options are checked.
+ONLY_PARSED = re.compile(r"lab data get|lab ui|study\.yaml|SLURM|runne-record")
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return [text for language, text in found if language in languages]
+
+
+def commands(page):
+    text = "".join(blocks(page, "sh", "console")).replace("\\\n", " ")
+    return re.findall(r"^(?:\$ )?((?:lab|echo) .*)", text, re.MULTILINE)
+
+
+def write(path, text):
+    Path(path).write_text(text, encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def furnished(tmp_path_factory, tiny_bert):
+    """A workspace with a stand-in for each file and study that the manual speaks of, and some runs."""
+    root = tmp_path_factory.mktemp("manual")
+    init_workspace(root)
+    with chdir(root):
+        for copy in "data/runne", "data/mine", "lab/resources/demo/corpus":
+            shutil.copytree(RESOURCES / "demo/corpus", copy)
+        write("data/runne/corpus.yaml", "{language: ru, glossary: nerel, few_shot_types: [DISEASE]}")
+        test = read_corpus(Path("data/runne")).split("test")
+        write_documents(test, Path("data/runne/data/test"), "brat")
+        for name in "a1", "a2", "b1", "b2", "anna", "boris", "predictions", "submission":
+            write_documents(test, Path(f"{name}.jsonl"))
+        write("news.txt", "Мэр Тулы прибыл в Сочи.")
+        write("table3.csv", "type,terms\nCITY,тула москва\n")
+        write("stop-words.txt", "и\n")
+        write("my-glossary.yaml", "CITY: {group: place}")
+
+        training = {"epochs": 3, "batch_size": 8, "learning_rate": 3e-3, "head_learning_rate": 1e-2}
+        model = {"kind": "one_pass", "encoder": str(tiny_bert), "training": training, "threshold": 0.05}
+        base = {"data": {"path": str(root / "data/runne")}, "model": model}
+        write("run.yaml", yaml.safe_dump(base))
+        plain = {"name": "plain", "base": base, "score_test": True, "keep_weights": "all"}
+        wordings = plain | {
+            "name": "wordings",
+            "base": base | {"model": model | {"kind": "joint"}},
+            "search": {"model.questions.template": ["keyword", "examples"]},
+            "variants": {"one_pass": {"set": {"model.kind": "one_pass"}}},
+        }
+        for name, study in {"runne-cpu": plain, "paper-table2": wordings, "runne-few-shot": wordings}.items():
+            write(f"studies/{name}.yaml", yaml.safe_dump(study))
+        results = run_study(read_study(Path("studies/paper-table2.yaml")), Workspace(root))
+    return root, [f"runs/{trial.runs[0].id}" for trial in results.trials]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run(page, furnished, tiny_bert, cli, monkeypatch):
+    root, runs = furnished
+    monkeypatch.chdir(root)
+    skip_drawing(monkeypatch)
+    names = {}
+
+    def with_real_runs(text):
+        return re.sub(r"runs/(ID|\w+…)", lambda its: names.setdefault(its[0], runs[len(names)]), text)
+
+    if page.name == "tutorial.md":
+        corpus, study = blocks(page, "yaml")
+        write("data/mine/corpus.yaml", corpus)
+        quick = "epochs: 3, learning_rate: 0.003, head_learning_rate: 0.01"
+        write(
+            "studies/mine.yaml",
+            study.replace(MINILM, f"{tiny_bert}\n    threshold: 0.05").replace("epochs: 8", quick),
+        )
+    if page.name == "corpora.md":
+        Path("submission.jsonl").unlink()
+    for command in commands(page):
+        program, *words = shlex.split(with_real_runs(command), comments=True)
+        words, output = (words[:-2], words[-1]) if words[-2:-1] == [">"] else (words, None)
+        printed = " ".join(words)
+        if program == "lab":
+            done = cli(*words, *["--help"] * bool(ONLY_PARSED.search(command)))
+            assert done.code == 0, f"{command}\n{done.err}"
+            printed = done.out
+        if output:
+            write(output, printed)
+    for example in blocks(page, "python") if page.name != "clusters.md" else ():
+        exec(with_real_runs(example).replace("workers=2", "workers=1"), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_records_submissions_score_what_the_manual_says(shared, cli):
+    files = sorted(ROOT.glob("reports/runne-record/submission-seed-*.jsonl"))
+    scores = [
+        json.loads(cli("score", shared / "data/runne", each, "--split", "test", "--json").out)
+        for each in files
+    ]
+    assert len(scores) == 3
+    for key in "general_macro_f1", "few_shot_macro_f1":
+        assert f"**{fmean(each[key] for each in scores):.1f}" in (ROOT / "docs/record.md").read_text(
+            encoding="utf-8"
+        )
