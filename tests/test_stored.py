@@ -44,6 +44,15 @@ def test_an_exported_model_predicts_the_same_with_nothing_else_at_hand(results, 
     assert load_model(exported, "cpu").predict(stored) == stored
 
 
+@pytest.mark.parametrize(
+    "file", sorted(Path(__file__).parent.glob("stored/*/baselines/*.jsonl")), ids=lambda path: path.stem
+)
+def test_a_saved_baseline_predicts_the_same(file):
+    stored = list(native.read(file))
+    assert any(document.mentions for document in stored)
+    assert load_model(file.with_suffix(""), "cpu").predict(stored) == stored
+
+
 def test_loading_never_unpickles(exported, monkeypatch):
     weights = exported / "encoder/model.safetensors"
     torch.save(load_file(weights), weights.with_name("pytorch_model.bin"))

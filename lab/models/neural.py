@@ -99,8 +99,9 @@ class NeuralModel(Model[AnyNeuralSettings]):
     def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         """The batch's summed loss, given the gold of each reading's window."""
 
-    @abstractmethod
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found: ...
+    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+        """A model whose mentions are more than plain spans replaces `_read` instead."""
+        raise NotImplementedError
 
     def fit(
         self,

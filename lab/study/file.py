@@ -12,17 +12,16 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from lab.config import override, read_yaml, validate
-from lab.errors import LabError, suggest
-from lab.models.kinds import KINDS
+from lab.errors import LabError
 from lab.models.settings import ReaderSettings
 from lab.runs.settings import RunSettings
+from lab.study.overrides import apply_overrides, holds, pin, value_at, without
 from lab.study.schema import BASE, Finalists, Pruner, Sampler, StudyFile, VariantEntry
 from lab.study.space import Range, Space, Values, as_text, cells, probes
 
 # Trials can be compared only if they agree on these, so the study's own key sets each for all of them.
 _STUDY_KEY_OF = {"seed": "seeds", "objective": "objective", "score_test": "score_test"}
 _QUESTIONS = "model.questions"
-_ABSENT = object()
 
 
 @dataclass(frozen=True)
@@ -92,14 +91,14 @@ def read_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
     `overrides` maps dotted paths to values. The path of a run's setting, with or without `base.` in front,
     fixes it in every run, even where it is searched or a variant sets it.
     """
-    values, pinned = _apply_overrides(read_yaml(path), overrides or {})
+    values, pinned = apply_overrides(read_yaml(path), overrides or {})
     file = validate(StudyFile, values, path)
     objectives = iter(file.objective or ())
     shared = {"objective": next(objectives, None), "score_test": file.score_test}
     base = file.base | {key: value for key, value in shared.items() if value is not None}
 
     search = _read_space(file.search, "search", file.sampler, path)
-    variants = {BASE: Variant(BASE, _pin(base, pinned), _without(search, pinned), path)}
+    variants = {BASE: Variant(BASE, pin(base, pinned), without(search, pinned), path)}
     for name, entry in file.variants.items():
         _refuse_study_keys(entry.set, f"variants.{name}.set", path)
         own = None
@@ -108,7 +107,7 @@ def read_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
         variants[name] = _derive(Variant(name, base, search, path), entry, own, pinned)
     # Checking the base then names a setting that no model has.
     stray = {
-        at: value for at, value in pinned.items() if not any(_holds(v.fixed, at) for v in variants.values())
+        at: value for at, value in pinned.items() if not any(holds(v.fixed, at) for v in variants.values())
     }
     variants[BASE] = replace(variants[BASE], fixed=override(variants[BASE].fixed, stray))
     variants = {name: _with_typed_ranges(variant) for name, variant in variants.items()}
@@ -186,37 +185,6 @@ def _readers_of(variant: Variant) -> Variant | None:
     return variant if reads({}) else None
 
 
-def _apply_overrides(values: dict[str, Any], overrides: Mapping[str, Any]) -> tuple[dict[str, Any], Values]:
-    """The file with its own keys overridden, and the run settings that are fixed for every run."""
-    pinned = {}
-    values = _spell_out_kinds(values)
-    for given, value in overrides.items():
-        path = given.removeprefix("base.")
-        keys = path.split(".")
-        if path == "seed":
-            keys, value = ["seeds"], [value]
-        if keys[0] in StudyFile.model_fields:
-            # The keys inside `search`, `controls` and `set` are dotted paths themselves.
-            depth = {"search": 1, "controls": 1, "variants": 3}.get(keys[0], len(keys))
-            values = _spell_out_kinds(_put(values, path.split(".", depth) if "." in path else keys, value))
-        elif keys[0] in RunSettings.model_fields:
-            pinned[path] = value
-        else:
-            valid = {*StudyFile.model_fields, *RunSettings.model_fields}
-            raise LabError(f"Cannot set '{given}': unknown key '{keys[0]}'. {suggest(keys[0], valid)}")
-    return values, pinned
-
-
-def _put(group: Any, keys: list[str], value: Any) -> dict[str, Any]:
-    group = group if isinstance(group, dict) else {}
-    return group | {keys[0]: _put(group.get(keys[0]), keys[1:], value) if keys[1:] else value}
-
-
-def _spell_out_kinds(values: dict[str, Any]) -> dict[str, Any]:
-    named = (key for key in ("sampler", "pruner") if isinstance(values.get(key), str))
-    return values | {key: {"kind": values[key]} for key in named}
-
-
 def _read_space(entries: Mapping[str, Any], where: str, sampler: Sampler, file: Path) -> Space:
     _refuse_study_keys(entries, where, file)
     for outer, inner in permutations(entries, 2):
@@ -253,42 +221,14 @@ def _refuse_study_keys(paths: Mapping[str, Any], where: str, file: Path) -> None
 def _derive(base: Variant, entry: VariantEntry, own: Space | None, pinned: Values) -> Variant:
     """A variant inherits the searched paths that its model has, except those that it sets itself."""
     with base.blame({}):
-        fixed = _pin(override(base.fixed, entry.set), pinned)
+        fixed = pin(override(base.fixed, entry.set), pinned)
     if own is None:
         try:
             settings = replace(base, fixed=fixed).settings({})
         except LabError:  # the search may supply what is missing; a real fault shows when points are checked
             settings = None
-        own = {path: axis for path, axis in _without(base.space, entry.set).items() if _has(settings, path)}
-    return replace(base, fixed=fixed, space=_without(own, pinned))
-
-
-def _pin(run: Mapping[str, Any], pinned: Values) -> dict[str, Any]:
-    """A setting that this kind of model lacks is passed over, or passed on to an ensemble's members."""
-    kind, members = (_value_at(override(run, pinned), f"model.{key}") for key in ("kind", "members"))
-    keys = set(KINDS.get(str(kind), KINDS["joint"]).model_fields)
-    keys -= {"tune_thresholds"} if kind == "ensemble" else set()  # it has the key only to refuse it
-    lacking = {
-        path: value
-        for path, value in pinned.items()
-        if path.startswith("model.") and path.split(".")[1] not in keys
-    }
-    fixed = override(run, {path: value for path, value in pinned.items() if path not in lacking})
-    if lacking and isinstance(members, Mapping):
-        fixed["model"] = fixed["model"] | {
-            "members": {
-                name: each if _value_at(each, "model") is _ABSENT else _pin(each, lacking)
-                for name, each in fixed["model"].get("members", {}).items()
-            }
-        }
-    return fixed
-
-
-def _holds(run: Any, path: str) -> bool:
-    """Whether the run, or any of its members, sets this path."""
-    members = _value_at(run, "model.members")
-    inner = members.values() if isinstance(members, Mapping) else ()
-    return _value_at(run, path) is not _ABSENT or any(_holds(each, path) for each in inner)
+        own = {path: axis for path, axis in without(base.space, entry.set).items() if _has(settings, path)}
+    return replace(base, fixed=fixed, space=without(own, pinned))
 
 
 def _has(settings: Any, path: str) -> bool:
@@ -301,38 +241,13 @@ def _has(settings: Any, path: str) -> bool:
     return True
 
 
-def _value_at(group: Any, path: str) -> Any:
-    for key in path.split("."):
-        group = group.get(key, _ABSENT) if isinstance(group, Mapping) else _ABSENT
-    return group
-
-
-def _without(space: Space, assignments: Mapping[str, Any]) -> Space:
-    """What is left to search once `assignments` hold. One inside a searched group goes into each choice."""
-    assigned = override({}, assignments)
-    left: dict[str, list[Any] | Range] = {}
-    for path, axis in space.items():
-        if _value_at(assigned, path) is _ABSENT:
-            left[path] = axis
-        elif isinstance(axis, list) and (inner := _inside(path, assignments)):
-            left[path] = [override(each, inner) if isinstance(each, dict) else each for each in axis]
-    return left
-
-
-def _inside(group: str, assignments: Mapping[str, Any]) -> Values:
-    prefix = f"{group}."
-    return {
-        path.removeprefix(prefix): value for path, value in assignments.items() if path.startswith(prefix)
-    }
-
-
 def _with_typed_ranges(variant: Variant) -> Variant:
     """The setting decides if a range is whole: 0 to 1 means two values for a count, but not for a share."""
-    example = variant.settings(probes(variant.space)[0]).model_dump()
     space = dict(variant.space)
     for path, axis in space.items():
         if isinstance(axis, Range):
-            variant.settings(probes(variant.space)[0] | {path: axis.high})
-            number = int if isinstance(_value_at(example, path), int) else float
+            # At the top, since a count of 0 may be stored as None.
+            example = variant.settings(probes(variant.space)[0] | {path: axis.high}).model_dump()
+            number = int if isinstance(value_at(example, path), int) else float
             space[path] = Range(low=number(axis.low), high=number(axis.high), log=axis.log)
     return replace(variant, space=space)

@@ -107,8 +107,16 @@ def test_seed_and_test_scoring_fall_back_on_base(tmp_path):
 
 def test_the_setting_decides_whether_a_range_is_whole(tmp_path):
     search = {"model.training.weight_decay": {"low": 0, "high": 1}, N: {"low": 1.0, "high": 9.0}}
+    search |= {f"model.training.{key}": {"low": 0, "high": 2} for key in ("frozen_layers", "replaced_copies")}
+    search |= {"model.rare_weighting": {"low": 0, "high": 1}}
     space = read_study(write_study(tmp_path, search=search, sampler=TPE)).variants["base"].space
-    assert [axis.is_whole for axis in space.values() if isinstance(axis, Range)] == [False, True]
+    assert [axis.is_whole for axis in space.values() if isinstance(axis, Range)] == [
+        False,
+        True,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_labels_are_short_but_unambiguous():

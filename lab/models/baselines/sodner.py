@@ -136,9 +136,6 @@ class Sodner(NeuralModel[SodnerSettings]):
         relating = nn.functional.cross_entropy(related, to_device(relation, self.device), reduction="sum")
         return binary_loss(logits, place * len(self.types) + kind) + relating
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
-        return self._find_related(batch, threshold)[0]
-
     def _find_related(self, batch: Batch, threshold: float) -> tuple[Found, np.ndarray]:
         """The fragments, and [pairs, (one, other, relation)] of them."""
         spans, logits = self.head(self.encoder(batch.packed), batch)
