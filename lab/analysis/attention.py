@@ -42,11 +42,6 @@ class Focus:
     def excess(self) -> np.ndarray:
         return self.mentions - self.others
 
-    @property
-    def peak(self) -> tuple[int, int]:
-        """The layer and head, from 0, with the greatest excess."""
-        return divmod(int(self.excess.argmax()), self.excess.shape[1])
-
 
 @dataclass(frozen=True)
 class FocusChange:

@@ -19,7 +19,9 @@ app = typer.Typer(help="See how a text attends to its question.", no_args_is_hel
 
 TextArgument = Annotated[str, typer.Argument(help="The text itself.")]
 TypeOption = Annotated[str, typer.Option(help="The entity type to ask for.")]
-SentenceOption = Annotated[int | None, typer.Option(min=1, help="Which sentence of the text, from 1.")]
+SentenceOption = Annotated[
+    int | None, typer.Option(min=1, help="Which sentence, or window of joined ones, from 1.")
+]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 _HEADS_SHOWN = 10
 Shown = TypeVar("Shown")

@@ -15,7 +15,7 @@ class Defaults:
     validates_once: bool = False  # where scoring dev costs more than all the training
 
     def settle(
-        self, training: TrainingSettings, readings: int, width: int, sentences: float
+        self, training: TrainingSettings, readings: int, width: int, sentences: int
     ) -> TrainingSettings:
         """Given an epoch's readings, the encoder's width, and about how many sentences a window holds."""
         batch_size = training.batch_size or math.ceil(self.batch_size / max(1, sentences))

@@ -258,7 +258,7 @@ class NeuralModel(Model[AnyNeuralSettings]):
         """The settings, with what they left open fitted to this training set."""
         readings = len(self._draw_epoch(windows, gold, np.random.default_rng(0)))
         width = pretrained.load_config(self._source).hidden_size
-        sentences = self.settings.window_pieces / _SENTENCE_PIECES if self.settings.context else 1
+        sentences = round(_lengths(windows).mean() / _SENTENCE_PIECES) if self.settings.context else 1
         training = self._defaults.settle(self.settings.training, readings, width, sentences)
         return self.settings.model_copy(update={"training": training})
 

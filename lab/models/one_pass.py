@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from lab.errors import LabError
 from lab.models.defaults import Defaults
 from lab.models.neural import Found
 from lab.models.reader import Reader
@@ -91,6 +92,16 @@ def smoothed_targets(
     return places.ravel(), np.append(1 - given.sum(0), given).astype(np.float32)
 
 
+def _check_neighbours_lose(weight: float, settings: OnePassSettings) -> None:
+    """A type's weight also multiplies what its mentions lend to their four neighbours."""
+    lent = (settings.boundary_smoothing or 0) / 4
+    if (confidence := weight * lent / (weight * lent + 1 - lent)) >= settings.threshold:
+        raise LabError(
+            f"The rarest type's spans with a wrong border would learn a confidence of {confidence:.2f}, "
+            "which passes model.threshold. Lower model.rare_weighting or model.boundary_smoothing."
+        )
+
+
 class OnePassReader(Reader[OnePassSettings]):
     adapting_defaults = Defaults(batch_size=8, epochs=2, least_steps=36, negatives=1.5, validates_once=True)
     head: OnePassHead
@@ -119,9 +130,9 @@ class OnePassReader(Reader[OnePassSettings]):
         self._mention_weights = None
         if power := self.settings.rare_weighting:
             counts = np.bincount(np.concatenate(gold)[:, 2], minlength=len(self.types)).clip(min=1)
-            self._mention_weights = to_device(
-                ((counts.max() / counts) ** power).astype(np.float32), self.device
-            )
+            weights = (counts.max() / counts) ** power
+            _check_neighbours_lose(weights.max(), self.settings)
+            self._mention_weights = to_device(weights.astype(np.float32), self.device)
 
     def _start_predicting(self) -> None:
         self._questions = self.read_questions()

@@ -22,6 +22,7 @@ AnyBatch = TypeVar("AnyBatch")
 
 # Checkpoints fall between rounds, so a model may carry nothing but its weights from one round to the next.
 STEPS_IN_A_ROUND = 16
+_LEAST_WEIGHTS_AVERAGED = 8
 _STEPS_BETWEEN_LOSS_CHECKS = 50  # reading the loss makes the host wait for the GPU
 
 
@@ -118,7 +119,7 @@ def train(
     state = _State(weights, optimiser := build_optimiser(encoder, head, settings))
     if checkpoint and "place" in checkpoint.notes:
         state.read(checkpoint)
-    place = state.place
+    place, averaged_share = state.place, settings.averaged_share or 0
     for _ in range(1, place.epoch):  # brings the draws to where they were
         draw_epoch()
     validation_cost = 0.2  # in epochs of training; measured from the first one on
@@ -129,6 +130,8 @@ def train(
         stretch = (epoch - 1) / settings.epochs, epoch / settings.epochs
         report = part_of(progress, *stretch, f"epoch {epoch}/{settings.epochs}")
         batches = draw_epoch()
+        averaged_steps = int(averaged_share * len(batches) * settings.epochs)
+        averaging_stride = min(STEPS_IN_A_ROUND, max(1, averaged_steps // _LEAST_WEIGHTS_AVERAGED))
         network.train()
         for batch in batches[place.batches_done :]:
             if checkpoint and place.step and place.step % STEPS_IN_A_ROUND == 0 and checkpoint.is_due:
@@ -142,7 +145,7 @@ def train(
             optimiser.step()
             optimiser.zero_grad()
             state.epoch_loss += loss.detach()
-            if done > 1 - (settings.averaged_share or 0) and place.step % STEPS_IN_A_ROUND == 0:
+            if done > 1 - averaged_share and place.step % averaging_stride == 0:
                 state.add_to_mean()
             place.step += 1
             place.batches_done += 1

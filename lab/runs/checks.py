@@ -39,6 +39,8 @@ def check_groups(settings: RunSettings, corpus: Corpus) -> None:
                 f"{setting} needs {group.replace('_', '-')} types that occur in train and dev. "
                 "Name the few-shot ones in data.few_shot_types; the others are the frequent ones."
             )
+    if isinstance(model, NeuralSettings) and model.context and settings.data.shots:
+        raise LabError("model.context: joined can't go with data.shots, which cuts train into sentences.")
     scored = in_group(dev_types, corpus, model.asked)
     if settings.objective == "few_shot_macro_f1" and not in_group(scored, corpus, "few_shot"):
         raise LabError(

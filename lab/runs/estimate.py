@@ -2,6 +2,8 @@
 
 import time
 from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 
 from lab.document import Document
 from lab.models.baselines.ensemble import Ensemble
@@ -62,8 +64,8 @@ def _measure_paces(plan: RunPlan, settled: NeuralSettings) -> tuple[float, float
     sample = _sample(documents, _SAMPLE_PIECES / model.training_work(documents)[1])
     steps: list[float] = []
     model.fit(sample, progress=lambda activity, done: steps.append(time.perf_counter()))
-    # The first step also loads the weights, so it is left out.
-    step_seconds = (steps[-1] - steps[0]) / max(1, len(steps) - 1)
+    # The first step also loads the weights, and some others record a CUDA graph or compile a kernel.
+    step_seconds = median([after - before for before, after in pairwise(steps)] or [0])
     per_trained = step_seconds * len(steps) / model.training_work(sample)[1]
     return per_trained, _time_prediction(
         model, _sample(documents, _SAMPLE_PIECES / model.prediction_work(documents))

@@ -43,6 +43,7 @@ def check_run(plan: RunPlan) -> None:
         if isinstance(model, Sodner) and model.settings.parses:
             for split in "train", "dev", *["test"] * plan.settings.score_test:
                 model.windows_of(each.labelled(split))
+            model.windows_of(each.unannotated() if each.teacher else ())
         if isinstance(model, Ensemble):
             gather_members(each, {})  # those from outside can be checked already
 
@@ -61,12 +62,13 @@ def execute(
     on_epoch: Callable[[Epoch], None] | None = None,
     weights: bool = False,
     preparing: Progress | None = None,
+    folder: RunFolder | None = None,
 ) -> RunFolder:
     """Do whatever the run's folder lacks. With `weights`, a run that has lost them trains again.
 
     A trunk, a teacher or a member takes long, so each is a job of its own, told to `preparing`.
     """
-    folder, preparing = RunFolder.of(plan, runs_folder), preparing or progress
+    folder, preparing = folder or RunFolder.of(plan, runs_folder), preparing or progress
     if folder.satisfies(plan, weights):
         return folder
     model = untrained_model(plan)
@@ -122,12 +124,16 @@ def _taught_documents(plan: RunPlan, runs_folder: Path, progress: Progress) -> l
     """The teacher's labels. The student's folder keeps them, so that it never needs the teacher again."""
     if plan.teacher is None:
         return []
-    file = RunFolder.of(plan, runs_folder).predictions_file("unannotated")
-    if not file.is_file():
-        teacher = _ensure(plan.teacher, runs_folder, part_of(progress, 0, 1, "teacher"), weights=True)
+    folder, teacher = RunFolder.of(plan, runs_folder), RunFolder.of(plan.teacher, runs_folder)
+    if not (file := folder.predictions_file("unannotated")).is_file():
+        # Training a finished run again would rewrite its record, and on a GPU change its scores.
+        if not teacher.satisfies(plan.teacher, weights=True):
+            teaching = part_of(progress, 0, 1, "teacher")
+            teacher = execute(plan.teacher, runs_folder, teaching, weights=True, folder=folder.own_teacher)
         with teacher.lock():  # a study drops no weights of a locked run
             model = load_saved_model(teacher.model_folder, plan.settings.device)
         native.write(model.predict(plan.unannotated()), file)
+        folder.own_teacher.drop_weights()
     return list(native.read(file))
 
 

@@ -107,9 +107,15 @@ class RunFolder:
         return self.path / "checkpoint.safetensors"
 
     @property
+    def own_teacher(self) -> "RunFolder":
+        """Where a self-training run trains its teacher. There only while the run is unfinished."""
+        return RunFolder(self.path / "teacher")
+
+    @property
     def leftovers(self) -> list[Path]:
-        """What an unfinished training leaves: its checkpoint, and files that were half written."""
-        patterns = f"{self.checkpoint_file.stem}.*", self._staged.path.name, ".*.tmp", ".tmp*"
+        """What an unfinished training leaves: its checkpoint, its teacher and half-written files."""
+        folders = self._staged.path.name, self.own_teacher.path.name
+        patterns = f"{self.checkpoint_file.stem}.*", *folders, ".*.tmp", ".tmp*"
         return [path for pattern in patterns for path in self.path.glob(pattern)]
 
     def drop_leftovers(self) -> None:

@@ -114,7 +114,7 @@ def plan_run(settings: RunSettings) -> RunPlan:
         if not plan.unannotated():
             raise LabError(
                 "model.self_training needs unannotated documents in train or dev, and there are none. "
-                "data.train_documents and data.dev_documents leave out those of their split."
+                "data.train_documents, dev_documents, shots and cut_dev leave out those of their split."
             )
         alone = model.model_copy(update={"self_training": None})
         plan = replace(

@@ -98,19 +98,18 @@ class Coordinator:
                 if plan.id != run.id:
                     raise LabError(DATA_CHANGED)
                 if self._peers.claim_trunk(plan):
-                    self._begin(result, run, plan)
+                    self._begin(result, run)
                     return plan
                 self._peers.release(run.id)
                 self._waits_for_trunk = True
             self.waits_for_peers = True
         return None
 
-    def _begin(self, result: TrialResult, run: RunResult, plan: RunPlan) -> None:
+    def _begin(self, result: TrialResult, run: RunResult) -> None:
         self._started.add(run.id)
         self._curves[run.id] = []
-        for each in filter(None, (plan, plan.teacher)):
-            if not RunFolder.of(each, self._folder.workspace.runs).has_weights:
-                self._board.ledger.weights_made.add(each.id)
+        if not run.folder.has_weights:
+            self._board.ledger.weights_made.add(run.id)
         self._folder.write(self._board.ledger)
         self._mlflow.log(lambda tracker: tracker.start_run(result, run))
 

@@ -76,7 +76,7 @@ class StudyResults:
     @property
     def best_run(self) -> RunResult | None:
         """The best seed on dev of the best trial, or of the best finalist. A control is never the best."""
-        results, objective = self.final or self, self.study.objective
+        results, objective = self.deciding, self.study.objective
         if not (trials := [each for each in self._contenders(results.ranked) if results.place(each)]):
             return None
         return max(trials[0].runs, key=lambda run: getattr(run.record and run.record.dev, objective))

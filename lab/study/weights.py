@@ -11,7 +11,7 @@ from lab.study.results import TrialResult, rank
 def drop_beaten_weights(
     study: Study, trials: Sequence[TrialResult], folder: StudyFolder, ledger: Ledger
 ) -> None:
-    """Delete the weights of beaten trials and of teachers, if this study made them and no other keeps them.
+    """Delete the weights of beaten trials, if this study made them and nobody else keeps them.
 
     The ledger is saved with this study's claims first, so that other studies respect them.
     """
@@ -20,15 +20,13 @@ def drop_beaten_weights(
     ledger.weights_kept = (ledger.weights_kept - runs.keys()) | wanted
     folder.write(ledger)
 
-    teachers = {record.teacher for trial in trials for record in trial.records if record.teacher}
-    done = {name for name, run in runs.items() if run.state in ("complete", "pruned")}
-    if unwanted := ((done | (teachers - runs.keys())) & ledger.weights_made) - wanted:
+    if unwanted := (runs.keys() & ledger.weights_made) - wanted:
         unwanted -= kept_by_others(folder)
-    for name in unwanted:
-        if is_expendable(run := RunFolder(folder.workspace.runs / name)):
-            run.drop_weights()
-            run.drop_leftovers()
-            ledger.weights_made.remove(name)
+    for run in (runs[name] for name in unwanted):
+        if run.state in ("complete", "pruned") and is_expendable(run.folder):
+            run.folder.drop_weights()
+            run.folder.drop_leftovers()
+            ledger.weights_made.remove(run.id)
 
 
 def is_expendable(run: RunFolder) -> bool:

@@ -6,6 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lab.errors import LabError
 from lab.models.one_pass import smoothed_targets
 from lab.neural.batching import Batch
 from lab.neural.tokenizer import Frame
@@ -52,7 +53,15 @@ def test_a_rare_types_mentions_weigh_more(tiny_bert):
     assert loss(0.5) - loss(0) == pytest.approx(torch.tensor(2.0).log().item(), abs=1e-3)
 
 
-def test_joined_windows_get_a_batch_of_about_as_many_sentences(tiny_bert):
+@pytest.mark.parametrize(("text", "size"), [("Вчера приехал [PERSON Олег]. ", 4), ("", 16)])
+def test_joined_windows_get_a_batch_of_about_as_many_sentences(tiny_bert, text, size):
     models = (tiny_model("one_pass", tiny_bert, context=each) for each in ("sentence", "joined"))
-    settled = [each.training_work([parse("[CITY Сочи]")])[0] for each in models]
-    assert [each.training.batch_size for each in settled] == [16, 4]
+    settled = [each.training_work([parse(text * 64 or "[CITY Сочи]")])[0] for each in models]
+    assert [each.training.batch_size for each in settled] == [16, size]
+
+
+def test_weights_that_would_teach_wrong_borders_are_refused(tiny_bert):
+    document = parse("[PERSON Олег] из [CITY Сочи]" + " и [PERSON Вера]" * 19)
+    tiny_model("one_pass", tiny_bert, rare_weighting=0.5, boundary_smoothing=0.3).fit([document])
+    with pytest.raises(LabError, match="wrong border"):
+        tiny_model("one_pass", tiny_bert, rare_weighting=1, boundary_smoothing=0.3).fit([document])

@@ -66,7 +66,7 @@ def test_the_last_epoch_is_scored_and_kept_with_the_mean_of_the_late_weights():
 
     settings = TrainingSettings(epochs=2, learning_rate=0.1, averaged_share=0.4)
     train(encoder, head, lambda: range(50), loss_of, settings, validate, silent)
-    torch.testing.assert_close(encoder.weight.data, sum(before_step[at + 1] for at in (64, 80, 96)) / 3)
+    torch.testing.assert_close(encoder.weight.data, sum(before_step[61::5]) / 8)
     assert torch.equal(scored[0], before_step[50]) and torch.equal(scored[1], encoder.weight)
 
 

@@ -12,7 +12,7 @@ from lab.document import Document
 from lab.errors import LabError
 from lab.models.neural import NeuralModel
 from lab.runs import RunSettings, train_run
-from lab.runs.folder import RunFolder
+from lab.runs.execution import execute
 from lab.runs.plan import plan_run
 from lab.study.file import read_study
 from lab.study.runner import run_study
@@ -54,24 +54,56 @@ def test_the_student_learns_train_and_the_teachers_labels_and_no_text_of_dev_or_
     assert replace(seen[1][-1], mentions=None) == replace(NEW, mentions=None)
     assert {(each.start, each.end, each.type) for each in seen[1][-1].mentions} >= {(8, 12, "PERSON")}
 
-    shutil.rmtree(tmp_path / teacher.id)
+    assert [each.name for each in tmp_path.glob("*/run.json")] == ["run.json"] and not student.leftovers
+
     student.drop_weights()
     train_run(settings(values), tmp_path)
     assert seen[2:] == [seen[1]]
 
 
-def test_each_seed_has_its_own_teacher_whose_weights_a_study_drops(values, tmp_path):
-    base = override(values, {"model.training.epochs": 1})
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"name": "taught", "base": base, "seeds": [1, 2]}))
-    [trial] = run_study(read_study(tmp_path / "study.yaml"), Workspace(tmp_path)).trials
-    teachers = [RunFolder(tmp_path / "runs" / record.teacher) for record in trial.records]
-    assert [(each.record.settings["seed"], each.has_weights) for each in teachers] == [(1, False), (2, False)]
-    assert all(run.folder.has_weights for run in trial.runs)
+@pytest.mark.parametrize(("keep", "trainings"), [("all", 4), ("none", 6)])
+def test_a_trial_serves_as_its_seeds_teacher_and_is_never_rewritten(
+    values, tmp_path, monkeypatch, keep, trainings
+):
+    seeds, fit = [], NeuralModel.fit
+    monkeypatch.setattr(NeuralModel, "fit", lambda its, *given: seeds.append(given[2]) or fit(its, *given))
+    study = {"name": "taught", "base": override(values, {"model.training.epochs": 1}), "keep_weights": keep}
+
+    def run(choices):
+        search = {"search": {"model.self_training": choices}, "seeds": [1, 2]}
+        (tmp_path / "study.yaml").write_text(yaml.safe_dump(study | search))
+        return run_study(read_study(tmp_path / "study.yaml"), Workspace(tmp_path)).trials
+
+    [before] = run([False])
+    teachers, students = run([False, True])
+    assert teachers.records == before.records
+    assert [each.teacher for each in students.records] == [each.id for each in teachers.records]
+    assert sorted(seeds) == [1] * (trainings // 2) + [2] * (trainings // 2)
+
+
+def test_an_interrupted_teacher_goes_on_from_its_checkpoint(values, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
+    plan, heard = plan_run(settings(values, {"model.training.epochs": 6})), []
+
+    def interrupt(activity, done):
+        if "epoch 5" in activity:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        execute(plan, tmp_path, interrupt)
+    execute(plan, tmp_path, lambda activity, done: heard.append(activity))
+    assert heard[0].startswith("teacher") and "epoch 4" in heard[0]
 
 
 def test_a_corpus_with_nothing_to_label_is_refused(values, tiny_corpus):
     with pytest.raises(LabError, match="needs unannotated documents"):
         plan_run(settings(values, {"data.path": str(tiny_corpus)}))
+
+
+def test_joined_sentences_are_refused_for_an_episode(values):
+    changes = {"data.shots": 1, "data.few_shot_types": ["CITY"], "model.context": "joined"}
+    with pytest.raises(LabError, match="cuts train into sentences"):
+        plan_run(settings(values, changes))
 
 
 def test_a_setting_that_is_off_names_the_same_run(values):
