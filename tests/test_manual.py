@@ -98,14 +98,16 @@ def test_a_pages_examples_run(page, furnished, tiny_bert, cli, monkeypatch):
         Path("submission.jsonl").unlink()
     for command in commands(page):
         program, *words = shlex.split(with_real_runs(command), comments=True)
-        words, output = (words[:-2], words[-1]) if words[-2:-1] == [">"] else (words, None)
+        mode = {">": "w", ">>": "a"}.get(words[-2] if words[1:] else "")
+        words, output = (words[:-2], words[-1]) if mode else (words, None)
         printed = " ".join(words)
         if program == "lab":
             done = cli(*words, *["--help"] * bool(ONLY_PARSED.search(command)))
             assert done.code == 0, f"{command}\n{done.err}"
             printed = done.out
         if output:
-            write(output, printed)
+            with Path(output).open(mode, encoding="utf-8") as file:
+                print(printed, file=file)
     for example in blocks(page, "python") if page.name != "clusters.md" else ():
         exec(with_real_runs(example).replace("workers=2", "workers=1"), {"__name__": "__main__"})
 

@@ -50,7 +50,9 @@ def stats(
     splits = statistics(data)
     for name, split in splits.items():
         if split.unannotated:
-            print_note(f"Unannotated documents in {name}, never trained on or scored: {split.unannotated:,}.")
+            print_note(
+                f"Unannotated documents in {name}, which only self-training uses: {split.unannotated:,}."
+            )
     if as_json:
         keys = ("documents", "mentions", "types")
         print_json(

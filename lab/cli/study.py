@@ -77,6 +77,8 @@ def plan(
         typer.echo(f"TPE will choose the settings of {results.unproposed_runs} of them as results come in.")
     if expected and expected.total:
         typer.echo(f"The rest will take about {duration(expected.total)} with one worker.")
+    if seconds.keys() - {run for run, *_ in rows}:
+        typer.echo("That includes the trunks, teachers or members that these runs need first.")
 
 
 @app.command()

@@ -15,11 +15,15 @@ def check_for_training(corpus: Corpus) -> None:
     types = {name: types_in(documents) for name, documents in corpus.splits.items()}
     for name, purpose in _PURPOSES.items():
         if name not in corpus.splits:
+            advice = (
+                "Rename the one to learn from as train; if there is then no dev, a run takes one from it."
+                if len(corpus.splits) > 1
+                else "To split one file by document, add data.split: {dev: 0.1, test: 0.1}."
+            )
             raise LabError(
                 f"The corpus has no {name} split, which is needed {purpose}. "
                 f"It has: {', '.join(corpus.splits)}. "
-                "Give a folder with train.jsonl and dev.jsonl, or with subfolders train and dev. "
-                "To split one file by document, add data.split: {dev: 0.1, test: 0.1}."
+                f"Give a folder with train.jsonl and dev.jsonl, or with subfolders train and dev. {advice}"
             )
         if not types[name]:
             cause = "have no mentions" if annotated(corpus.splits[name]) else "are all unannotated"

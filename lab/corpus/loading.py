@@ -26,7 +26,7 @@ def load_corpus(settings: DataSettings, make_splits: bool = True, seed: int = 1)
 
     `seed` is the run's. It draws the support, so it matters only with `shots`.
     """
-    stamps = map(_stamps, (settings.path, *settings.extra))
+    stamps = map(_stamps, (settings.path, *settings.extra, *settings.unannotated))
     if settings.shots is None:
         return _load(settings, make_splits, *stamps)
     return _load_episode(settings, make_splits, seed, *stamps)
@@ -50,22 +50,23 @@ def _load_episode(settings: DataSettings, make_splits: bool, seed: int, *stamps:
 
 
 @lru_cache(maxsize=32)
-def _load(settings: DataSettings, make_splits: bool, stamps: _Stamps, *extra_stamps: _Stamps) -> Corpus:
+def _load(settings: DataSettings, make_splits: bool, stamps: _Stamps, *more_stamps: _Stamps) -> Corpus:
     corpus = _read(settings.path, stamps)
+    stamps_of = dict(zip((*settings.extra, *settings.unannotated), more_stamps, strict=True))
     if not (language := settings.language or corpus.language):
         raise LabError(
             f"{settings.path} doesn't say what language it is in. Give a code such as ru or en, "
             "as data.language in a settings file or as --language."
         )
     corpus = replace(corpus, language=language, glossary=settings.glossary or corpus.glossary)
-    if settings.split or (make_splits and UNSPLIT in corpus.splits):
+    if settings.split or (make_splits and set(corpus.splits) in ({UNSPLIT}, {"train", "test"})):
         corpus = _with_splits(corpus, settings.split or SplitSettings())
     splits = dict(corpus.splits)
     for name, size in (("train", settings.train_documents), ("dev", settings.dev_documents)):
         if size is not None:
             splits[name] = _subset(corpus.split(name), size)
     if settings.extra:
-        extras = {path: _read(path, its) for path, its in zip(settings.extra, extra_stamps, strict=True)}
+        extras = {path: _read(path, stamps_of[path]) for path in settings.extra}
         # Against the whole of dev, even where the run uses only a part.
         corpus = with_extra(
             replace(corpus, splits={**corpus.splits, "train": splits.get("train", ())}), extras
@@ -74,26 +75,48 @@ def _load(settings: DataSettings, make_splits: bool, stamps: _Stamps, *extra_sta
     whole, corpus = corpus, replace(corpus, splits=splits)
     if settings.clean:
         corpus = _with_clean_train(corpus, settings.clean)
+    for path in settings.unannotated:
+        corpus = _with_unannotated(corpus, path, _read(path, stamps_of[path]))
     if settings.cut_dev:
         corpus = replace(corpus, notes=(*corpus.notes, "Dev stays whole: data.cut_dev needs data.shots."))
     few_shot_types = settings.few_shot_types
     if few_shot_types is None:
         few_shot_types = tuple(type for type in corpus.few_shot_types if type in corpus.all_types)
+        if absent := sorted(set(corpus.few_shot_types) - whole.all_types):
+            note = f"Few-shot types that the corpus names but never uses, left out: {', '.join(absent)}."
+            corpus = replace(corpus, notes=(*corpus.notes, note))
     # A type that only the documents left out have is no misspelling.
     left_out = whole.all_types - corpus.all_types if few_shot_types else frozenset()
     return replace(corpus, few_shot_types=tuple(type for type in few_shot_types if type not in left_out))
 
 
 def _with_splits(corpus: Corpus, settings: SplitSettings) -> Corpus:
-    if len(corpus.splits) > 1:
-        raise LabError(f"data.split is for a corpus with no splits, and this has {', '.join(corpus.splits)}.")
-    [(only, unsplit)] = corpus.splits.items()
-    splits = split_documents(unsplit, settings, corpus.parents.get(only, {}))
+    official = {
+        name: its for name, its in corpus.splits.items() if name == "test" and "train" in corpus.splits
+    }
+    if len(others := corpus.splits.keys() - official) > 1:
+        raise LabError(
+            f"data.split is for a corpus with no splits, or only train and test. "
+            f"This has {', '.join(corpus.splits)}."
+        )
+    [only] = others
+    settings = settings.model_copy(update={"test": 0}) if official else settings
+    splits = split_documents(corpus.splits[only], settings, corpus.parents.get(only, {})) | official
     sizes = ", ".join(f"{name} {len(annotated(documents)):,}" for name, documents in splits.items())
-    note = f"Split the documents with data.split.seed {settings.seed}: {sizes}."
+    note = f"Split {'train' if official else 'the documents'} with data.split.seed {settings.seed}: {sizes}."
     if corpus.parents:
         note += " These count sentences, and those of one document stay together."
     return replace(corpus, splits=splits, notes=(*corpus.notes, note), parents={})
+
+
+def _with_unannotated(corpus: Corpus, path: Path, other: Corpus) -> Corpus:
+    """Train, and the other's texts without any labels that they have."""
+    train = corpus.split("train")
+    texts = (each.text for documents in other.splits.values() for each in documents)
+    added = (Document(f"{path.name}/{number}", text) for number, text in enumerate(texts, len(train) + 1))
+    return replace(
+        corpus, splits={**corpus.splits, "train": (*train, *added)}, notes=(*corpus.notes, *other.notes)
+    )
 
 
 def _with_clean_train(corpus: Corpus, rules: tuple[str, ...]) -> Corpus:

@@ -67,11 +67,12 @@ class DataSettings(Description):
     dev_documents: int | None = Field(default=None, gt=0)
     split: SplitSettings | None = None
     extra: tuple[SettingsPath, ...] = ()
+    unannotated: tuple[SettingsPath, ...] = ()
     clean: tuple[str, ...] = ()
     shots: int | None = Field(default=None, gt=0)
     cut_dev: bool = False
 
-    @field_validator("extra", "clean", mode="before")
+    @field_validator("extra", "unannotated", "clean", mode="before")
     @classmethod
     def _allow_one_or_none(cls, value: Any) -> Any:
         return () if value is None else [value] if isinstance(value, str | Path) else value

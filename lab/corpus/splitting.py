@@ -1,4 +1,4 @@
-"""Seeded splits for a corpus that has none."""
+"""Seeded splits for a corpus that has no dev."""
 
 import hashlib
 from collections import defaultdict
@@ -29,8 +29,8 @@ def split_documents(
     test, dev = (max(1, round(share * len(texts))) if share else 0 for share in (settings.test, settings.dev))
     if len(texts) <= test + dev:
         raise LabError(
-            f"The corpus has no splits, and its {len(texts)} distinct annotated documents are too few "
-            "to make them. Add documents, or cut long ones with `lab data convert --sentences`."
+            f"The corpus has no dev split, and its {len(texts)} distinct annotated documents are too few "
+            "to make one. Add documents, or cut long ones with `lab data convert --sentences`."
         )
     held_out = dict.fromkeys(texts[:test], "test") | dict.fromkeys(texts[test : test + dev], "dev")
     return {

@@ -205,7 +205,9 @@ def method(comparison: Comparison) -> str:
 
 def _selection(results: StudyResults) -> str:
     has_epochs = any(record.history[1:] for record in results.leaders[0].records)
-    flattery = f"Dev chose {'the best epoch and ' * has_epochs}the order, so its scores run high"
+    has_rivals = len(results.trials) > 1
+    chosen = " and ".join(["the best epoch"] * has_epochs + ["the order"] * has_rivals)
+    flattery = f"Dev chose {chosen}, so its scores run high" if chosen else "Dev had nothing to choose"
     if test := results.leaders[0].score(results.study.objective, "test"):
         return f"{flattery}. On test, which chose nothing, {results.leaders[0].label} scores {written(test)}."
     return f"{flattery}. Test was not scored."

@@ -6,6 +6,7 @@ from lab.corpus import Corpus
 from lab.corpus.corpus import types_in
 from lab.document import annotated
 from lab.errors import LabError
+from lab.language import get_language
 from lab.models.baselines.settings import SodnerSettings
 from lab.models.settings import CommonSettings, JointSettings, NeuralSettings, ReaderSettings, TypeGroup
 from lab.neural.settings import TrainingSettings
@@ -41,6 +42,12 @@ def check_groups(settings: RunSettings, corpus: Corpus) -> None:
             )
     if isinstance(model, NeuralSettings) and model.context and settings.data.shots:
         raise LabError("model.context: joined can't go with data.shots, which cuts train into sentences.")
+    if isinstance(model, NeuralSettings) and model.context and corpus.language:
+        language = get_language(corpus.language)
+        if not any(len(language.sentences(each.text)) > 1 for each in corpus.split("train")):
+            raise LabError(
+                "model.context: joined has no effect: each document of train is a single sentence."
+            )
     scored = in_group(dev_types, corpus, model.asked)
     if settings.objective == "few_shot_macro_f1" and not in_group(scored, corpus, "few_shot"):
         raise LabError(

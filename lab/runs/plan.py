@@ -113,8 +113,8 @@ def plan_run(settings: RunSettings) -> RunPlan:
     if isinstance(model, NeuralSettings) and model.self_training:
         if not plan.unannotated():
             raise LabError(
-                "model.self_training needs unannotated documents in train or dev, and there are none. "
-                "data.train_documents, dev_documents, shots and cut_dev leave out those of their split."
+                "model.self_training needs unannotated documents, and this run has none. Name raw texts in "
+                "data.unannotated. An episode keeps none, and nor does a split that is cut to some documents."
             )
         alone = model.model_copy(update={"self_training": None})
         plan = replace(

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import time
@@ -211,3 +212,13 @@ def test_runne_reads_with_its_official_counts(shared):
     assert (len(corpus.types), corpus.few_shot_types) == (29, ("DISEASE", "PENALTY", "WORK_OF_ART"))
     assert (corpus.language, corpus.glossary, corpus.notes) == ("ru", "nerel", ())
     check_for_training(corpus)
+
+
+@pytest.mark.parametrize("split", [None, {"dev": 0.25}])
+def test_train_and_test_alone_keep_test_and_take_dev_from_train(tmp_path, tiny_corpus, split):
+    for name in "train.jsonl", "test.jsonl":
+        shutil.copy(tiny_corpus / name, tmp_path)
+    whole, made = read_corpus(tmp_path), load_corpus(DataSettings(path=tmp_path, language="ru", split=split))
+    assert made.split("test") == whole.split("test")
+    assert made.split("dev") and {*made.split("train"), *made.split("dev")} == set(whole.split("train"))
+    assert {each.text for each in made.split("dev")}.isdisjoint(each.text for each in made.split("train"))

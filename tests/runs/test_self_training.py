@@ -95,12 +95,29 @@ def test_an_interrupted_teacher_goes_on_from_its_checkpoint(values, tmp_path, mo
     assert heard[0].startswith("teacher") and "epoch 4" in heard[0]
 
 
+def test_raw_files_and_other_corpora_give_their_texts_but_no_labels(values, tiny_corpus, tmp_path):
+    (tmp_path / "raw.txt").write_text("Сырой текст.", encoding="utf-8")
+    native.write([NEW], tmp_path / "other.jsonl")
+    data = {"data.path": str(tiny_corpus), "data.train_documents": 30}
+    files = {"data.unannotated": [str(tmp_path / "raw.txt"), str(tmp_path / "other.jsonl")]}
+    plan = plan_run(settings(values, data | files))
+    assert [(each.text, each.mentions) for each in plan.unannotated()] == [
+        (NEW.text, None),
+        ("Сырой текст.", None),
+    ]
+    assert len(plan.labelled("train")) == 30
+    (tmp_path / "raw.txt").write_text("Другой сырой текст.", encoding="utf-8")
+    assert plan_run(settings(values, data | files)).id != plan.id
+
+
 def test_a_corpus_with_nothing_to_label_is_refused(values, tiny_corpus):
     with pytest.raises(LabError, match="needs unannotated documents"):
         plan_run(settings(values, {"data.path": str(tiny_corpus)}))
 
 
-def test_joined_sentences_are_refused_for_an_episode(values):
+def test_joined_sentences_are_refused_where_train_has_none_to_join(values):
+    with pytest.raises(LabError, match="single sentence"):
+        plan_run(settings(values, {"model.context": "joined"}))
     changes = {"data.shots": 1, "data.few_shot_types": ["CITY"], "model.context": "joined"}
     with pytest.raises(LabError, match="cuts train into sentences"):
         plan_run(settings(values, changes))
