@@ -1,5 +1,5 @@
 # Every baseline beside both readers, on all of RuNNE with one small encoder. The budget is equal in pieces read,
-# 20 to 30 minutes of one CPU core each: an epoch of joint reads about as many as six of the others.
+# 15 to 30 minutes of one CPU core each: an epoch of joint reads about as many as six of the others.
 # Get the corpus first: lab data get runne
 name: runne-baselines
 base:

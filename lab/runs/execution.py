@@ -138,7 +138,8 @@ def _taught_documents(plan: RunPlan, runs_folder: Path, progress: Progress) -> l
 
 
 def _ensure(plan: RunPlan, runs_folder: Path, progress: Progress, weights: bool) -> RunFolder:
-    if not RunFolder.of(plan, runs_folder).satisfies(plan, weights):
+    # Waiting for another process is no job of ours, and would restart the study's estimate at every try.
+    if not (folder := RunFolder.of(plan, runs_folder)).satisfies(plan, weights) and not folder.is_running:
         progress("", 0)
     return execute(plan, runs_folder, progress, weights=weights)
 

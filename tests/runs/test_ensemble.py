@@ -10,6 +10,7 @@ from lab.document import Document, Mention, with_types
 from lab.errors import LabError
 from lab.runs import RunSettings, load_model, train_run
 from lab.runs.execution import execute
+from lab.runs.folder import RunBusy, RunFolder
 from lab.runs.plan import plan_run
 from lab.scoring import score
 from lab.scoring.sources import choose_sources, cross_chosen
@@ -196,3 +197,14 @@ def test_a_study_sets_baselines_beside_a_reader(cli, tiny_corpus, tiny_bert, tmp
     assert json.loads(cli("study", "status", *brief, "--json").out)["complete"] == 7
     assert len(list(tmp_path.glob("runs/*/run.json"))) == 7
     assert (tmp_path / "reports" / "all" / "entity-graph.pdf").is_file()
+
+
+def test_a_busy_member_is_awaited_quietly_and_is_locked_while_it_is_copied(ensemble, tmp_path, monkeypatch):
+    plan = plan_run(ensemble({kind: {"model": {"kind": kind}} for kind in ("gazetteer", "crf")}))
+    member, heard, locked = RunFolder.of(plan.members["gazetteer"], tmp_path), [], []
+    with member.lock(), pytest.raises(RunBusy):
+        execute(plan, tmp_path, lambda *step: heard.append(step))
+    assert not heard
+    monkeypatch.setattr("shutil.copytree", lambda *_: locked.append(member.is_running))
+    execute(plan, tmp_path)
+    assert locked and all(locked) and not member.is_running
