@@ -33,7 +33,7 @@ def take_number(machine):
         number += 1
 
 
-def watched(model, plan, new, checkpoint, trunk, progress, on_epoch):
+def watched(model, plan, new, checkpoint, trunk, taught, progress, on_epoch):
     number = take_number(Path.cwd()) if trunk else 0
     if number > 1:  # the first run has shared the trunk; now every machine must get a run
         wait_until(lambda: (folder / "start-5").is_symlink())
@@ -44,7 +44,7 @@ def watched(model, plan, new, checkpoint, trunk, progress, on_epoch):
             report(epoch)
             os.kill(os.getpid(), signal.SIGKILL)
 
-    record = train(model, plan, new, checkpoint, trunk, progress, on_epoch)
+    record = train(model, plan, new, checkpoint, trunk, taught, progress, on_epoch)
     with (folder / "trained").open("a") as file:
         file.write(f"{plan.id}\n")
     return record
