@@ -8,7 +8,7 @@ import typer
 
 from lab.cli.analysis import OutOption, write
 from lab.cli.common import JsonOption, print_json, print_note, print_table
-from lab.cli.run import ModelFolder
+from lab.cli.run import DeviceOption, ModelFolder
 from lab.errors import LabError
 from lab.workspace import Workspace
 
@@ -22,7 +22,6 @@ TypeOption = Annotated[str, typer.Option(help="The entity type to ask for.")]
 SentenceOption = Annotated[
     int | None, typer.Option(min=1, help="Which sentence, or window of joined ones, from 1.")
 ]
-DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 _HEADS_SHOWN = 10
 Shown = TypeVar("Shown")
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from lab.cli.analysis import write
-from lab.cli.attention import DeviceOption, SentenceOption, TextArgument, choose_sentence
-from lab.cli.run import ModelFolder
+from lab.cli.attention import SentenceOption, TextArgument, choose_sentence
+from lab.cli.run import DeviceOption, ModelFolder
 
 
 def graph(

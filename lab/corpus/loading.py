@@ -18,6 +18,7 @@ from lab.corpus.splitting import split_documents
 from lab.document import Document, annotated
 from lab.errors import LabError
 
+_TRAIN_AND_TEST = {"train", "test"}
 _Stamps = tuple[tuple[Path, int, int], ...]  # each file with its size and time of change
 
 
@@ -59,7 +60,7 @@ def _load(settings: DataSettings, make_splits: bool, stamps: _Stamps, *more_stam
             "as data.language in a settings file or as --language."
         )
     corpus = replace(corpus, language=language, glossary=settings.glossary or corpus.glossary)
-    if settings.split or (make_splits and set(corpus.splits) in ({UNSPLIT}, {"train", "test"})):
+    if settings.split or (make_splits and set(corpus.splits) in ({UNSPLIT}, _TRAIN_AND_TEST)):
         corpus = _with_splits(corpus, settings.split or SplitSettings())
     splits = dict(corpus.splits)
     for name, size in (("train", settings.train_documents), ("dev", settings.dev_documents)):
@@ -91,19 +92,19 @@ def _load(settings: DataSettings, make_splits: bool, stamps: _Stamps, *more_stam
 
 
 def _with_splits(corpus: Corpus, settings: SplitSettings) -> Corpus:
-    official = {
-        name: its for name, its in corpus.splits.items() if name == "test" and "train" in corpus.splits
-    }
-    if len(others := corpus.splits.keys() - official) > 1:
+    if has_test := corpus.splits.keys() == _TRAIN_AND_TEST:
+        settings = settings.model_copy(update={"test": 0})
+    elif len(corpus.splits) > 1:
         raise LabError(
-            f"data.split is for a corpus with no splits, or only train and test. "
+            "data.split is for a corpus with no splits, or only train and test. "
             f"This has {', '.join(corpus.splits)}."
         )
-    [only] = others
-    settings = settings.model_copy(update={"test": 0}) if official else settings
-    splits = split_documents(corpus.splits[only], settings, corpus.parents.get(only, {})) | official
+    source = "train" if has_test else next(iter(corpus.splits))
+    splits = split_documents(corpus.splits[source], settings, corpus.parents.get(source, {}))
+    if has_test:
+        splits["test"] = corpus.splits["test"]
     sizes = ", ".join(f"{name} {len(annotated(documents)):,}" for name, documents in splits.items())
-    note = f"Split {'train' if official else 'the documents'} with data.split.seed {settings.seed}: {sizes}."
+    note = f"Split {'train' if has_test else 'the documents'} with data.split.seed {settings.seed}: {sizes}."
     if corpus.parents:
         note += " These count sentences, and those of one document stay together."
     return replace(corpus, splits=splits, notes=(*corpus.notes, note), parents={})

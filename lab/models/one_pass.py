@@ -14,7 +14,7 @@ from lab.models.reader import Reader
 from lab.models.settings import OnePassSettings
 from lab.neural.batching import Batch, Packed
 from lab.neural.device import full_precision, to_device
-from lab.neural.heads import RowLinear, WordBorders
+from lab.neural.heads import RowLinear, WordBorders, binary_loss
 from lab.neural.readings import Readings
 from lab.neural.tokenizer import Frame
 from lab.neural.training import STEPS_IN_A_ROUND, Step
@@ -120,11 +120,7 @@ class OnePassReader(Reader[OnePassSettings]):
             self._questions = self.read_questions()
         logits = self.head(self.encoder(batch.packed), batch, batch.spans(), self._questions)
         places, shares = smoothed_targets(batch, gold, len(self.types), self.settings.boundary_smoothing or 0)
-        targets = logits.new_zeros(logits.numel())
-        targets.index_add_(0, to_device(places, self.device), to_device(shares, self.device)).clamp_(max=1)
-        return nn.functional.binary_cross_entropy_with_logits(
-            logits, targets.view_as(logits), pos_weight=self._mention_weights, reduction="sum"
-        )
+        return binary_loss(logits, places, shares=shares, type_weights=self._mention_weights)
 
     def _start_training(self, gold: Sequence[np.ndarray]) -> None:
         self._mention_weights = None

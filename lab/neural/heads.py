@@ -57,9 +57,20 @@ class WordLinear(nn.Module):
 
 
 def binary_loss(
-    logits: torch.Tensor, positives: np.ndarray, weights: torch.Tensor | None = None
+    logits: torch.Tensor,
+    positives: np.ndarray,
+    weights: torch.Tensor | None = None,
+    shares: np.ndarray | None = None,
+    type_weights: torch.Tensor | None = None,
 ) -> torch.Tensor:
-    """Summed cross-entropy, where `positives` are places in the flattened logits."""
-    logits = logits.float().flatten()
-    targets = torch.zeros_like(logits).index_fill_(0, to_device(positives, logits.device), 1)
-    return nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+    """Summed cross-entropy, where `positives` are places in the flattened logits.
+
+    Each adds its share, or 1, to its target. `type_weights` multiply the positive terms, along the last axis.
+    """
+    logits = logits.float()
+    shares = np.ones(len(positives), dtype=np.float32) if shares is None else shares
+    places, added = (to_device(each, logits.device) for each in (positives, shares))
+    targets = logits.new_zeros(logits.numel()).index_add_(0, places, added).clamp_(max=1).view_as(logits)
+    return nn.functional.binary_cross_entropy_with_logits(
+        logits, targets, weights, reduction="sum", pos_weight=type_weights
+    )

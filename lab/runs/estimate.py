@@ -19,6 +19,7 @@ _SAMPLE_PIECES = 12_000
 _SAMPLE_CHARACTERS = 8_000
 # What a trial may vary at no change in the cost of a piece.
 _AT_ONE_PACE = {"questions", "threshold", "tune_thresholds", "training", "trunk", "redraw_questions", "types"}
+_AT_ONE_PACE |= {"boundary_smoothing", "rare_weighting", "self_training"}
 _paces: dict[tuple[object, ...], tuple[float, float]] = {}
 
 

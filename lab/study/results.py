@@ -76,10 +76,11 @@ class StudyResults:
     @property
     def best_run(self) -> RunResult | None:
         """The best seed on dev of the best trial, or of the best finalist. A control is never the best."""
-        results, objective = self.deciding, self.study.objective
-        if not (trials := [each for each in self._contenders(results.ranked) if results.place(each)]):
+        if not (trials := self.deciding._scoring_contenders):
             return None
-        return max(trials[0].runs, key=lambda run: getattr(run.record and run.record.dev, objective))
+        return max(
+            trials[0].runs, key=lambda run: getattr(run.record and run.record.dev, self.study.objective)
+        )
 
     def place(self, trial: TrialResult) -> int | None:
         """1 for the best. Equal trials share a place, and one that scores 0 has none."""
@@ -113,8 +114,11 @@ class StudyResults:
         """The trials that go on to the fresh seeds. None do until the search is over."""
         if not self.study.finalists or not self._search_is_over:
             return []
-        scoring = (trial for trial in self.ranked if self.place(trial))
-        return self._contenders(scoring)[: self.study.finalists.trials]
+        return self._scoring_contenders[: self.study.finalists.trials]
+
+    @property
+    def _scoring_contenders(self) -> list[TrialResult]:
+        return self._contenders(trial for trial in self.ranked if self.place(trial))
 
     def _contenders(self, trials: Iterable[TrialResult]) -> list[TrialResult]:
         return [each for each in trials if not self.study.variants[each.trial.variant].control_of]
