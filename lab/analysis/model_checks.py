@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lab.corpus import Corpus
 from lab.corpus.corpus import mentions_in
-from lab.corpus.findings import Finding, finding, labelled_documents, show
+from lab.corpus.quality.findings import Finding, finding, labelled_documents, show
 from lab.document import Document, Mention, annotated
 from lab.progress import Progress, silent
 from lab.runs import load_model, read_run_settings

@@ -87,9 +87,9 @@ def compare(
 ) -> None:
     """Give intervals, and say which systems can't be told apart from the best."""
     from lab.analysis import comparison as analysis
+    from lab.analysis.study import study_systems
     from lab.analysis.systems import find_systems
     from lab.report.analysis_tables import comparison_table
-    from lab.report.evidence import study_systems
     from lab.report.findings import method, verdicts
 
     studies = [Path(each) for each in systems if Path(each).suffix in (".yaml", ".yml")]
@@ -116,7 +116,7 @@ def mix(
     as_json: JsonOption = False,
 ) -> None:
     """Propose a question per type, check it on held-out dev documents, and give it as a variant."""
-    from lab.report.evidence import propose_mixes
+    from lab.analysis.study import propose_mixes
     from lab.report.question_exhibits import mix_table
     from lab.report.question_findings import about, mix_details, mix_summary
 

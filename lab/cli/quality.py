@@ -34,7 +34,7 @@ def check(
 ) -> None:
     """Find leaks, duplicates, bad spans and likely label errors."""
     from lab.corpus.audit import all_findings
-    from lab.corpus.label_errors import gazetteer_disagreements, inconsistent_labels
+    from lab.corpus.quality.label_errors import gazetteer_disagreements, inconsistent_labels
 
     data = read_aloud(corpus, language)
     if data.language is None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import regex
 
-from lab.corpus.checks import spelling_clashes
 from lab.corpus.corpus import Corpus, types_in
-from lab.corpus.findings import Finding, finding, labelled_documents, quoted, show
-from lab.corpus.overlap import crossing_pairs, excerpts, near_duplicates
+from lab.corpus.quality.checks import spelling_clashes
+from lab.corpus.quality.findings import Finding, finding, labelled_documents, quoted, show
+from lab.corpus.quality.overlap import crossing_pairs, excerpts, near_duplicates
 from lab.language import UNKNOWN, get_language
 from lab.language.generic import INVISIBLE
 

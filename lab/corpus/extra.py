@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from lab.corpus.checks import check_spelling
 from lab.corpus.corpus import Corpus, types_in
 from lab.corpus.formats.common import count_losses
-from lab.corpus.overlap import excerpts, near_duplicates
+from lab.corpus.quality.checks import check_spelling
+from lab.corpus.quality.overlap import excerpts, near_duplicates
 from lab.document import Document, annotated
 from lab.errors import LabError
 

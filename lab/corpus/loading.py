@@ -9,12 +9,12 @@ from pathlib import Path
 
 from lab.corpus.cleaning import clean
 from lab.corpus.corpus import Corpus
-from lab.corpus.episodes import episode
 from lab.corpus.extra import with_extra
 from lab.corpus.reading import files_of, read_corpus
+from lab.corpus.sampling.episodes import episode
+from lab.corpus.sampling.splitting import split_documents
 from lab.corpus.settings import DataSettings, SplitSettings
 from lab.corpus.splits import UNSPLIT
-from lab.corpus.splitting import split_documents
 from lab.document import Document, annotated
 from lab.errors import LabError
 

@@ -1,11 +1,11 @@
 """What a study's report holds, in order."""
 
+from lab.analysis.study import StudyAnalysis, trial_corpus, trial_outputs
 from lab.report import model_sections, question_sections, study_sections
 from lab.report.draft import Draft
-from lab.report.evidence import Evidence, trial_corpus, trial_outputs
 
 
-def draft_report(evidence: Evidence, with_text: bool = True) -> Draft:
+def draft_report(evidence: StudyAnalysis, with_text: bool = True) -> Draft:
     draft = Draft(evidence, with_text)
     if draft.results.ranked:
         study_sections.ranking(draft)

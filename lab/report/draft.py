@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from lab.analysis.study import StudyAnalysis
 from lab.errors import LabError
 from lab.report.chart import Chart
-from lab.report.evidence import Evidence
 from lab.report.names import SCORE_NAMES
 from lab.report.table import Table
 from lab.report.tables import scored_splits
@@ -36,7 +36,7 @@ class Section:
 class Draft:
     """Dev chooses the best setting. Its analyses are on test only if the study scores test."""
 
-    def __init__(self, evidence: Evidence, with_text: bool) -> None:
+    def __init__(self, evidence: StudyAnalysis, with_text: bool) -> None:
         self.evidence, self.with_text = evidence, with_text
         self.results, self.real = evidence.results, evidence.real
         self.split = scored_splits(self.results)[-1]

@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from lab.analysis.comparison import Comparison, Standing
+from lab.analysis.families import marked, variant_name
 from lab.analysis.mistakes import FREQUENCY_GROUPS, frequency_groups
 from lab.report import chart
 from lab.report.chart import COLOURS, COLUMN, GREY, MARKERS, PAGE, Chart, new_figure, short, styled
-from lab.report.families import marked, variant_name
 from lab.report.names import SCORE_NAMES, counted
 from lab.report.tables import TYPE_COLUMNS, type_table
 from lab.study.results import Split, StudyResults, objective_of

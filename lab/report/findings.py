@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from lab.analysis.comparison import Comparison
+from lab.analysis.families import control_kind, rival_groups
+from lab.analysis.study import StudyAnalysis
 from lab.errors import LabError
-from lab.report.evidence import Evidence
-from lab.report.families import control_kind, rival_groups
 from lab.report.names import MOST_LISTED, SCORE_NAMES, counted, listed, signed, written
 from lab.report.protocol import protocol
 from lab.report.question_findings import about, agreement_summary, mix_summary, wording_summary
@@ -17,14 +17,14 @@ _MOST_ANSWERS = 4  # of one kind; the report's sections have the rest
 
 def findings(results: StudyResults) -> list[str]:
     """The finding in a sentence, the protocol unless it is plain, what the wording did, and the limits."""
-    evidence = Evidence(results)
+    evidence = StudyAnalysis(results)
     return [headline(evidence), *filter(None, [protocol(results)]), *answers(evidence), *caveats(evidence)]
 
 
-def headline(evidence: Evidence) -> str:
+def headline(evidence: StudyAnalysis) -> str:
     """Controls are not settings, so none can win."""
     if final := evidence.results.final:
-        return f"On fresh seeds: {headline(Evidence(final))}"
+        return f"On fresh seeds: {headline(StudyAnalysis(final))}"
     study, ranked, leaders = evidence.real.study, evidence.real.ranked, evidence.real.leaders
     name = f"dev {SCORE_NAMES[study.objective]}"
     if not ranked:
@@ -43,7 +43,7 @@ def headline(evidence: Evidence) -> str:
     return f"Of {len(ranked)} settings, {best.label} has the highest {name}: {shown}."
 
 
-def _strength(evidence: Evidence) -> str:
+def _strength(evidence: StudyAnalysis) -> str:
     """Against its own family, or if it is alone there, against the best of the others."""
     family = next(each for each in evidence.families if each.results.ranked[0] is evidence.real.ranked[0])
     has_rivals = len(family.results.ranked) > 1
@@ -63,7 +63,7 @@ def _strength(evidence: Evidence) -> str:
     return f", but {counted(close, 'other')}{where} can't be told apart from it"
 
 
-def answers(evidence: Evidence) -> list[str]:
+def answers(evidence: StudyAnalysis) -> list[str]:
     """On the wording. The report's sections say why, where one can't be given."""
     lines: list[str] = []
     if not evidence.real.leaders:
@@ -85,7 +85,7 @@ def answers(evidence: Evidence) -> list[str]:
     return lines
 
 
-def caveats(evidence: Evidence) -> list[str]:
+def caveats(evidence: StudyAnalysis) -> list[str]:
     results, counts = evidence.real, evidence.results.counts()
     pruned, lines = counts.pop("pruned", 0), []
     if results.final:

@@ -1,6 +1,7 @@
 """The report's sections on the best models: their mistakes, the question's terms, and attention."""
 
 from lab.analysis import attention, overlap
+from lab.analysis.families import N
 from lab.analysis.graphs import entity_graphs
 from lab.analysis.mistakes import analyse_mistakes
 from lab.analysis.outputs import Outputs, asked_by, outputs_of_run
@@ -9,7 +10,6 @@ from lab.errors import LabError
 from lab.report import analysis_figures, analysis_tables
 from lab.report.attention_views import ATTENTION_FOLDER, attention_views
 from lab.report.draft import Draft, Section
-from lab.report.families import N
 from lab.report.graph_figures import graph_figures
 from lab.report.names import counted
 from lab.report.spans_page import spans_page

@@ -4,10 +4,10 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lab.analysis.families import base_name
+from lab.analysis.study import StudyAnalysis
 from lab.report.chart import Chart
 from lab.report.contents import draft_report
-from lab.report.evidence import Evidence
-from lab.report.families import base_name
 from lab.report.findings import answers, caveats, headline
 from lab.report.folder import replace_files
 from lab.report.names import SCORE_NAMES
@@ -23,7 +23,7 @@ def write_report(results: StudyResults, with_text: bool = True) -> Path:
 
     Without `with_text`, nothing in the folder quotes the corpus.
     """
-    evidence = Evidence(results)
+    evidence = StudyAnalysis(results)
     results, contents = evidence.results, draft_report(evidence, with_text)
     exhibits = [exhibit for section in contents.sections for exhibit in section.exhibits]
     charts = {each.name: each.content for each in exhibits if isinstance(each.content, Chart)}

@@ -6,12 +6,12 @@ from statistics import fmean
 import numpy as np
 from matplotlib.lines import Line2D
 
+from lab.analysis.families import CONTROL_MARK
 from lab.analysis.mix import Mix
+from lab.analysis.study import Agreement
 from lab.analysis.wording import WordingEffect
 from lab.report import chart
 from lab.report.chart import COLOURS, COLUMN, GREY, PAGE, Chart, new_figure, short, styled
-from lab.report.evidence import Agreement
-from lab.report.families import CONTROL_MARK
 from lab.report.figures import MOST_SCORES, draw_standing
 from lab.report.names import SCORE_NAMES, signed
 from lab.report.table import Cell, Chance, Signed, Table

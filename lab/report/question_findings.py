@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from lab.analysis.comparison import Gap
 from lab.analysis.mix import FOLDS, Mix
+from lab.analysis.study import Agreement
 from lab.analysis.wording import ControlTest, Variation, WordingEffect
-from lab.report.evidence import Agreement
 from lab.report.names import SCORE_NAMES, chance, counted, listed, signed
 
 

@@ -1,9 +1,9 @@
 """The report's sections on the wordings: their controls, two variants' orders of them, and a mix."""
 
+from lab.analysis.families import rival_groups
 from lab.report import question_exhibits as exhibits
 from lab.report import question_findings as words
 from lab.report.draft import Draft, numbered
-from lab.report.families import rival_groups
 from lab.report.tables import scored_splits
 
 _MIX = "A question per type"

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from lab.analysis.comparison import Comparison
+from lab.analysis.families import SHOTS, N
 from lab.analysis.outputs import asked_by
+from lab.analysis.study import path_importances
 from lab.corpus import Corpus
 from lab.corpus.statistics import statistics
 from lab.report import analysis_tables, figures, sweeps, tables
 from lab.report.draft import Draft, Section, best_of
-from lab.report.evidence import path_importances
-from lab.report.families import SHOTS, N
 from lab.report.findings import method, verdicts
 from lab.report.names import SCORE_NAMES
 from lab.report.protocol import protocol

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FixedLocator, NullLocator
 
+from lab.analysis.families import CONTROL_MARK, SHOTS, N, control_kind, variant_name
 from lab.report import chart
 from lab.report.chart import COLOURS, COLUMN, GREY, MARKERS, PAGE, Chart, new_figure, short, styled
-from lab.report.families import CONTROL_MARK, SHOTS, N, control_kind, variant_name
 from lab.report.names import SCORE_NAMES
 from lab.study.results import Split, StudyResults, Summary, TrialResult
 from lab.study.space import describe

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from lab.analysis.families import control_kind, marked, without_controls
 from lab.analysis.outputs import asked_by
 from lab.config import read_yaml
 from lab.files import RESOURCES
-from lab.report.families import control_kind, marked, without_controls
 from lab.report.names import SCORE_NAMES
 from lab.report.protocol import protocol
 from lab.report.table import Cell, Table

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from lab.corpus import Corpus, load_corpus
-from lab.corpus.checks import check_for_training
+from lab.corpus.quality.checks import check_for_training
 from lab.corpus.replacement import replace_mentions
 from lab.document import Document, annotated, with_types
 from lab.errors import LabError

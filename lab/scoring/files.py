@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lab.corpus import read_corpus, read_predictions
-from lab.corpus.checks import check_few_shot_types
+from lab.corpus.quality.checks import check_few_shot_types
 from lab.document import Document
 from lab.errors import LabError
 from lab.scoring.exact_match import score

@@ -7,7 +7,7 @@ import pytest
 from lab.config import validate
 from lab.corpus import convert, load_corpus, read_corpus, write_documents
 from lab.corpus.cleaning import RULES, clean
-from lab.corpus.overlap import crossing_pairs
+from lab.corpus.quality.overlap import crossing_pairs
 from lab.corpus.settings import DataSettings
 from lab.document import Document, Mention
 from lab.errors import LabError

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lab.corpus import Corpus, load_corpus
 from lab.corpus.corpus import mentions_in
-from lab.corpus.episodes import episode
+from lab.corpus.sampling.episodes import episode
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
 from tests.tiny import parse

@@ -8,8 +8,8 @@ import pytest
 
 from lab.corpus import Corpus, limits, read_corpus, stream_documents, write_documents
 from lab.corpus.audit import all_findings, training_notes
-from lab.corpus.label_errors import gazetteer_disagreements, inconsistent_labels
-from lab.corpus.overlap import SIMILARITY, near_duplicates
+from lab.corpus.quality.label_errors import gazetteer_disagreements, inconsistent_labels
+from lab.corpus.quality.overlap import SIMILARITY, near_duplicates
 from lab.document import Document, Mention
 from lab.errors import LabError
 from tests.tiny import make_documents, parse

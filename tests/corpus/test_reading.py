@@ -8,7 +8,7 @@ import pytest
 
 from lab.config import validate
 from lab.corpus import Corpus, load_corpus, read_corpus, stream_documents, write_documents
-from lab.corpus.checks import check_for_training
+from lab.corpus.quality.checks import check_for_training
 from lab.corpus.settings import DataSettings
 from lab.document import Document, Mention, annotated
 from lab.errors import LabError

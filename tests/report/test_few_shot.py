@@ -5,9 +5,9 @@ import yaml
 
 from lab.analysis.outputs import read_outputs
 from lab.analysis.overlap import recall_by_familiarity
+from lab.analysis.study import StudyAnalysis, propose_mixes, trial_outputs
 from lab.corpus.formats import native
 from lab.document import Document, Mention
-from lab.report.evidence import Evidence, propose_mixes, trial_outputs
 from lab.report.findings import findings
 from lab.report.page import write_report
 from lab.report.protocol import protocol
@@ -119,7 +119,7 @@ def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
 
     results = finish(recall, search={TEMPLATE: WORDINGS[:2]}, controls=True, seeds=[1, 2, 3, 4, 5])
     assert findings(results)[1].startswith(verdict) and "empty questions score" in findings(results)[1]
-    swapped, _ = (evidence := Evidence(results)).effect(evidence.groups[0]).controls
+    swapped, _ = (evidence := StudyAnalysis(results)).effect(evidence.groups[0]).controls
     own, _, _, control = (each.score("few_shot_macro_f1").mean for each in results.trials)
     assert swapped.gap.points == pytest.approx(own - control)
 
@@ -127,7 +127,7 @@ def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
 def test_a_control_is_held_against_its_own_wording_and_never_wins(finish):
     options = {"search": {TEMPLATE: WORDINGS[:2]}, "controls": {TEMPLATE: WORDINGS[1]}}
     results = finish(lambda run, _: 1 if run.model.questions.control == "swapped" else 0.5, **options)
-    evidence = Evidence(results)
+    evidence = StudyAnalysis(results)
     assert {each.against for each in evidence.effect(evidence.groups[0]).controls} == {"template={tag} 1"}
     assert "swapped" not in findings(results)[0] and findings(results)[0].startswith("Of 2 settings")
     table = ranking_table(results)
@@ -145,7 +145,7 @@ def test_two_readers_are_tested_apart_and_their_orders_compared(finish, cli, sig
     results = finish(
         recall, search={TEMPLATE: WORDINGS}, variants={"joint": {"set": {"model.kind": "joint"}}}
     )
-    evidence = Evidence(results)
+    evidence = StudyAnalysis(results)
     assert [(each.name, evidence.within(each).pairs) for each in evidence.families] == [
         ("one_pass", 10),
         ("joint", 10),

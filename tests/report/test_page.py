@@ -6,7 +6,7 @@ from html import escape
 
 import pytest
 
-from lab.report.evidence import path_importances
+from lab.analysis.study import path_importances
 from lab.report.findings import findings
 from lab.report.page import write_report
 from lab.report.sweeps import sweep_figure

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lab.corpus.cleaning.rules import RULES, Knowledge, choose_rules
-from lab.corpus.findings import quoted, show
-from lab.corpus.overlap import cross
+from lab.corpus.quality.findings import quoted, show
+from lab.corpus.quality.overlap import cross
 from lab.document import Document, Mention
 from lab.language import UNKNOWN, get_language
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from lab.corpus.checks import check_few_shot_types
 from lab.corpus.corpus import Corpus, digest, mentions_in
+from lab.corpus.quality.checks import check_few_shot_types
 from lab.corpus.tokens import in_sentences
 from lab.document import Document, annotated
 from lab.errors import LabError

@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
+from lab.analysis.families import QUESTIONS, Wordings, questions_of
 from lab.analysis.mix import Mix
 from lab.config import override
 from lab.questions.settings import QuestionSettings
-from lab.report.families import QUESTIONS, Wordings, questions_of
 from lab.study.results import StudyResults
 from lab.study.schema import BASE
 

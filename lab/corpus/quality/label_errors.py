@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lab.corpus.corpus import Corpus
-from lab.corpus.findings import Finding, finding, labelled_documents, quoted
+from lab.corpus.quality.findings import Finding, finding, labelled_documents, quoted
 from lab.corpus.tables import read_table
 from lab.document import Document, Span
 from lab.errors import LabError, suggest

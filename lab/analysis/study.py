@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import pstdev
 
+from lab.analysis import families
 from lab.analysis.comparison import Comparison, compare
 from lab.analysis.concordance import Concordance, concordance
+from lab.analysis.families import Family, Wordings, control_kind, marked, settings_of, variant_name
 from lab.analysis.mix import propose_mix
+from lab.analysis.mix_variant import Proposal, mix_variant
 from lab.analysis.outputs import Outputs, outputs_of_run
 from lab.analysis.systems import System
 from lab.analysis.wording import Control, WordingEffect, wording_effect
 from lab.corpus import Corpus, load_corpus
 from lab.errors import LabError
-from lab.report import families
-from lab.report.families import Family, Wordings, control_kind, marked, settings_of, variant_name
-from lab.report.mix_variant import Proposal, mix_variant
 from lab.study.results import Split, StudyResults, TrialResult, objective_of, rank
 from lab.study.space import short_path
 
@@ -33,7 +33,7 @@ class Agreement:
     concordance: Concordance
 
 
-class Evidence:
+class StudyAnalysis:
     """A study's analyses, each made once. A method raises a LabError where the runs can't support it."""
 
     def __init__(self, results: StudyResults) -> None:
@@ -119,7 +119,7 @@ class Evidence:
 
 def propose_mixes(results: StudyResults) -> list[Proposal]:
     """A question per type, for each variant that has finished several wordings."""
-    if not (evidence := Evidence(results)).mixable:
+    if not (evidence := StudyAnalysis(results)).mixable:
         raise LabError(
             "A mix needs two finished settings that differ only in their questions. "
             "Search a path such as model.questions.template, and run the study."

@@ -1,0 +1,1 @@
+"""Checks on a corpus, and what they find."""

@@ -1,0 +1,1 @@
+"""Choosing documents: splits, episodes and folds."""
