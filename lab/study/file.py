@@ -33,6 +33,7 @@ class Variant:
     space: Space
     file: Path
     control_of: str | None = None  # the variant whose questions this one empties or swaps
+    control: str | None = None  # which control it is
 
     def settings(self, values: Values, seed: int | None = None) -> RunSettings:
         """The run at one point of the space."""
@@ -65,6 +66,7 @@ class Study:
     second_objective: str | None = None  # TPE weighs it too, but only `objective` picks epochs and ranks
     pruner: Pruner | None = None
     finalists: Finalists | None = None
+    type_folds: int = 0
 
     @property
     def objectives(self) -> tuple[str, ...]:
@@ -168,7 +170,7 @@ def _controls(variants: Mapping[str, Variant], wording: Values, sampler: Sampler
         }
         first = {path: value for path, value in probes(variant.space)[0].items() if path not in space}
         fixed = override(override(variant.fixed, first), wording | {f"{_QUESTIONS}.control": control})
-        controls[name] = Variant(name, fixed, space, variant.file, variant.name)
+        controls[name] = Variant(name, fixed, space, variant.file, variant.name, control)
     return controls
 
 

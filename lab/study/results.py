@@ -11,6 +11,7 @@ from lab.errors import LabError
 from lab.study.file import Study
 from lab.study.folder import Ledger, StudyFolder
 from lab.study.trial_results import (
+    Repeat,
     RunResult,
     Split,
     State,
@@ -24,6 +25,7 @@ from lab.study.trials import finalist_of, refresh_trials
 from lab.workspace import Workspace
 
 __all__ = [
+    "Repeat",
     "RunResult",
     "Split",
     "StudyResults",

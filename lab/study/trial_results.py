@@ -1,5 +1,6 @@
 """What has become of one trial and its runs, read from their folders and the ledger."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +8,8 @@ from statistics import fmean, stdev
 from typing import Literal
 
 from lab.runs.folder import Epoch, RunFolder, RunRecord
+from lab.scoring import Scores
+from lab.scoring.exact_match import scores_from_counts
 from lab.study.file import Study
 from lab.study.folder import Ledger, Trial
 from lab.study.schema import BASE
@@ -38,6 +41,7 @@ class RunResult:
     record: RunRecord | None  # only when complete
     failure: str | None
     cut_history: Sequence[Epoch] = ()  # only of the run at which its trial was pruned
+    fold: int | None = None  # from 0, in a study with type folds
 
     @cached_property
     def id(self) -> str:
@@ -53,10 +57,57 @@ class RunResult:
 
 
 @dataclass(frozen=True)
+class Repeat:
+    """A trial with one seed: a run, or with type folds, a run for each fold. Scores need them all."""
+
+    seed: int
+    runs: list[RunResult]
+
+    @property
+    def records(self) -> list[RunRecord]:
+        return [run.record for run in self.runs if run.record]
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.records) == len(self.runs)
+
+    @cached_property
+    def dev(self) -> Scores | None:
+        return self._merged("dev")
+
+    @cached_property
+    def test(self) -> Scores | None:
+        return self._merged("test")
+
+    def _merged(self, split: Split) -> Scores | None:
+        """Each type is scored by the run in which it was few-shot."""
+        scores = [getattr(run.record, split, None) for run in self.runs]
+        if self.runs[0].fold is None or None in scores:
+            return None if None in scores else scores[0]
+        types = {
+            name: counts
+            for record in self.records
+            for name, counts in getattr(record, split).types.items()
+            if name in record.few_shot_types
+        }
+        gold, predicted, correct = (
+            +Counter({name: getattr(counts, key) for name, counts in types.items()})
+            for key in ("gold", "predicted", "correct")
+        )
+        return scores_from_counts(gold, predicted, correct, list(types))
+
+
+@dataclass(frozen=True)
 class TrialResult:
     trial: Trial
     label: str
-    runs: list[RunResult]
+    runs: list[RunResult]  # seed by seed, and within a seed, fold by fold
+
+    @cached_property
+    def repeats(self) -> list[Repeat]:
+        """One for each seed, complete or not."""
+        seeds = dict.fromkeys(run.seed for run in self.runs)
+        return [Repeat(seed, [run for run in self.runs if run.seed == seed]) for seed in seeds]
 
     @cached_property
     def records(self) -> list[RunRecord]:
@@ -92,7 +143,7 @@ class TrialResult:
     def score(self, name: str, split: Split = "dev") -> Summary | None:
         """Any score of `lab.scoring.Scores`, over the seeds that are complete."""
         if (name, split) not in self._summaries:  # every new result ranks all the others again
-            scores = (getattr(getattr(record, split), name, None) for record in self.records)
+            scores = (getattr(getattr(repeat, split), name, None) for repeat in self.repeats)
             self._summaries[name, split] = Summary.of(scores)
         return self._summaries[name, split]
 
