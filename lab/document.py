@@ -1,6 +1,6 @@
 """The one data type, for gold and predictions alike."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 Span = tuple[int, int]  # half-open character offsets
@@ -30,11 +30,16 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text and its mentions, which are kept sorted and unique. `None` means unannotated, unlike `()`."""
+    """A text and its mentions, which are kept sorted and unique. `None` means unannotated, unlike `()`.
+
+    `sentences` are the borders that its file gave, if any. `parent` names the document that it is part of.
+    """
 
     id: str
     text: str
     mentions: tuple[Mention, ...] | None = None
+    sentences: tuple[Span, ...] = ()
+    parent: str | None = None
 
     def __post_init__(self) -> None:
         if self.mentions is not None:
@@ -53,6 +58,20 @@ def annotated(documents: Iterable[Document]) -> list[Document]:
 def with_types(documents: Iterable[Document], types: Collection[str]) -> list[Document]:
     """The documents with their mentions of these types only."""
     return [
-        replace(each, mentions=each.mentions and tuple(m for m in each.mentions if m.type in types))
-        for each in documents
+        replace(document, mentions=tuple(mention for mention in document.mentions if mention.type in types))
+        if document.mentions
+        else document
+        for document in documents
+    ]
+
+
+def with_renamed_types(documents: Iterable[Document], names: Mapping[str, str]) -> list[Document]:
+    """The documents with each type in `names` under its new name. Types given one name are merged."""
+
+    def renamed(mention: Mention) -> Mention:
+        return replace(mention, type=names[mention.type]) if mention.type in names else mention
+
+    return [
+        replace(document, mentions=tuple(map(renamed, document.mentions))) if document.mentions else document
+        for document in documents
     ]

@@ -9,6 +9,7 @@ from lab.corpus.corpus import Corpus, types_in
 from lab.corpus.quality.checks import spelling_clashes
 from lab.corpus.quality.findings import Finding, finding, labelled_documents, quoted, show
 from lab.corpus.quality.overlap import crossing_pairs, excerpts, near_duplicates
+from lab.corpus.sentences import sentences_of
 from lab.language import UNKNOWN, get_language
 from lab.language.generic import INVISIBLE
 
@@ -108,7 +109,7 @@ def _alignment_findings(corpus: Corpus) -> list[Finding]:
         if not mentions:
             continue
         inside_atoms = {at for start, end in language.atoms(document.text) for at in range(start + 1, end)}
-        starts = [start for start, _ in language.sentences(document.text)]
+        starts = [start for start, _ in sentences_of(document, corpus.language)]
         for mention in mentions:
             if any(at in inside_atoms for span in mention.spans for at in span):
                 around = quoted(document.text[max(0, mention.start - 10) : mention.end + 10])

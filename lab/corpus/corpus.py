@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from lab.corpus.sameness import describe_leaks
 from lab.corpus.splits import choose_split
 from lab.document import Document, Mention
 
@@ -23,6 +24,7 @@ class Corpus:
     pretokenised: bool = False  # its files hold tokens, which were joined to make the texts
     # By split and id, the document that a sentence is part of, where the files say so.
     parents: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    split_steps: tuple[str, ...] = ()  # a sentence for each step that decided what the splits hold
 
     def split(self, name: str) -> tuple[Document, ...]:
         return self.splits[choose_split(name, self.splits)]
@@ -45,6 +47,11 @@ class Corpus:
             for name, documents in self.splits.items()
         }
 
+    @cached_property
+    def split_record(self) -> dict[str, list[str]]:
+        """For a run's record: `how` the splits were made, and any `leaks` between them, in sentences."""
+        return {"how": list(self.split_steps), "leaks": describe_leaks(self.splits)}
+
 
 def mentions_in(documents: Iterable[Document]) -> Iterator[Mention]:
     return (mention for document in documents for mention in document.mentions or ())
@@ -55,6 +62,7 @@ def types_in(documents: Iterable[Document]) -> set[str]:
 
 
 def digest(document: Document) -> bytes:
-    """A hash of the text and the labels, but not the id."""
+    """A hash of the text, the labels and any sentence borders, but not the id."""
     labels = document.mentions and [(mention.type, mention.spans) for mention in document.mentions]
-    return hashlib.sha256(json.dumps([document.text, labels]).encode()).digest()
+    content = [document.text, labels, document.sentences] if document.sentences else [document.text, labels]
+    return hashlib.sha256(json.dumps(content).encode()).digest()

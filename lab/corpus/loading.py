@@ -107,7 +107,7 @@ def _with_splits(corpus: Corpus, settings: SplitSettings) -> Corpus:
     note = f"Split {'train' if has_test else 'the documents'} with data.split.seed {settings.seed}: {sizes}."
     if corpus.parents:
         note += " These count sentences, and those of one document stay together."
-    return replace(corpus, splits=splits, notes=(*corpus.notes, note), parents={})
+    return replace(corpus, splits=splits, notes=(*corpus.notes, note), parents={}, split_steps=(note,))
 
 
 def _with_unannotated(corpus: Corpus, path: Path, other: Corpus) -> Corpus:

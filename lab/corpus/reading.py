@@ -35,6 +35,7 @@ def read_corpus(path: Path, language: str | None = None, annotator: str | None =
         raise LabError(" ".join([f"{path} has no Label Studio labels by '{annotator}'.", *reading.notes()]))
     pretokenised = bool(reading.formats) and reading.formats <= tokenised.FORMATS
     corpus = Corpus(splits, language, notes=reading.notes(), pretokenised=pretokenised, parents=parents)
+    corpus = replace(corpus, split_steps=("The splits are the corpus's own.",))
     corpus = described(corpus, find_descriptions(path, _files(found)))
     if corpus.language is None and is_thai(document.text for document in joined(splits)):
         corpus = replace(corpus, language="th")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from lab.corpus.tokens import in_sentences
+from lab.corpus.sentences import in_sentences
 from lab.document import Document, Mention, annotated
 from lab.errors import LabError
 from lab.language import Language, get_language

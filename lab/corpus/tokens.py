@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from lab.document import Document, Mention, Span
+from lab.document import Mention, Span
 from lab.language import UNKNOWN, get_language, is_thai
 
 SPACE = "_"  # stands for a space among Thai tokens, which join with nothing between them
@@ -67,25 +67,3 @@ def over_tokens(mentions: Iterable[Mention], tokens: Sequence[Span]) -> list[Men
 def are_thai(token_lists: Iterable[Iterable[str]]) -> bool:
     """Decided for a whole file, since one Thai record may hold only numbers or English."""
     return is_thai(token for tokens in token_lists for token in tokens)
-
-
-def in_sentences(document: Document, language: str | None) -> list[Document]:
-    """A document for each sentence, with ids such as 7-1. Sentences that a mention joins stay together."""
-    mentions = document.mentions or ()
-    stretches: list[list[int]] = []
-    sentences = get_language(language or UNKNOWN).sentences(document.text)
-    for start, end in sorted([*sentences, *((mention.start, mention.end) for mention in mentions)]):
-        if stretches and start < stretches[-1][1]:
-            stretches[-1][1] = max(stretches[-1][1], end)
-        else:
-            stretches.append([start, end])
-    starts = [mention.start for mention in mentions]
-    parts = []
-    for number, (start, end) in enumerate(stretches, 1):
-        inside = tuple(
-            Mention.from_spans([(a - start, b - start) for a, b in m.spans], m.type, m.confidence)
-            for m in mentions[bisect_left(starts, start) : bisect_left(starts, end)]
-        )
-        labels = None if document.mentions is None else inside
-        parts.append(Document(f"{document.id}-{number}", document.text[start:end], labels))
-    return parts

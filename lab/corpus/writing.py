@@ -13,9 +13,10 @@ from lab.corpus.formats import brat, conll, mrc, native, runne, token_spans
 from lab.corpus.formats.common import Writing
 from lab.corpus.layers import depth
 from lab.corpus.reading import files_of, joined, read_corpus
+from lab.corpus.sentences import in_sentences
 from lab.corpus.sources import JSON_SUFFIXES
 from lab.corpus.splits import choose_split
-from lab.corpus.tokens import Tokeniser, in_sentences
+from lab.corpus.tokens import Tokeniser
 from lab.document import Document
 from lab.errors import LabError, suggest
 

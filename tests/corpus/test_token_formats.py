@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from lab.corpus import convert, read_corpus, write_documents
 from lab.corpus.formats.common import Writing
-from lab.corpus.tokens import Tokeniser, in_sentences, join_tokens, split_fragments
+from lab.corpus.sentences import in_sentences
+from lab.corpus.tokens import Tokeniser, join_tokens, split_fragments
 from lab.corpus.writing import WRITERS
 from lab.document import Document, Mention
 from lab.errors import LabError
@@ -222,7 +223,8 @@ def test_the_thai_form_has_eight_layers_and_marked_spaces(tmp_path):
 
 def test_sentences_keep_every_mention():
     parts = in_sentences(parse("We met in [CITY St. Louis]. Then [CITY Oslo].", "d"), "en")
-    assert parts == [parse("We met in [CITY St. Louis].", "d-1"), parse("Then [CITY Oslo].", "d-2")]
+    expected = [parse("We met in [CITY St. Louis].", "d-1"), parse("Then [CITY Oslo].", "d-2")]
+    assert parts == [replace(part, parent="d") for part in expected]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from lab.corpus.formats.common import Reading, checked_mention
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
 
-_DOCUMENT_KEYS = ("id", "text", "mentions")
+_DOCUMENT_KEYS = ("id", "text", "mentions", "sentences", "parent")
 _MENTION_KEYS = ("start", "end", "type", "fragments", "confidence", "text")
 
 
@@ -29,6 +29,10 @@ def to_line(document: Document) -> str:
     record: jsonl.Record = {"id": document.id, "text": document.text}
     if document.mentions is not None:
         record["mentions"] = [_to_record(mention) for mention in document.mentions]
+    if document.sentences:
+        record["sentences"] = document.sentences
+    if document.parent is not None:
+        record["parent"] = document.parent
     return jsonl.to_line(record)
 
 
@@ -45,11 +49,16 @@ def parse(record: jsonl.Record, reading: Reading) -> Document:
     reading.formats.add("native")
     id, text = jsonl.id_and_text(record, "text", reading)
     jsonl.pass_over_keys(record, _DOCUMENT_KEYS, reading)
+    sentences = tuple(map(_parse_fragment, jsonl.list_at(record, "sentences") or ()))
+    parent = None if record.get("parent") is None else jsonl.checked_id(record["parent"])
     if "mentions" not in record:
-        jsonl.refuse_labels_elsewhere(record, '"mentions": [{"start": 0, "end": 4, "type": "CITY"}]')
+        jsonl.refuse_labels_elsewhere(
+            record | {"sentences": None}, '"mentions": [{"start": 0, "end": 4, "type": "CITY"}]'
+        )
     if (mentions := jsonl.list_at(record, "mentions")) is None:
-        return Document(id, text)
-    return Document(id, text, tuple(_parse_mention(mention, text, reading) for mention in mentions))
+        return Document(id, text, None, sentences, parent)
+    parsed = tuple(_parse_mention(mention, text, reading) for mention in mentions)
+    return Document(id, text, parsed, sentences, parent)
 
 
 def _parse_mention(record: Any, text: str, reading: Reading) -> Mention:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from lab.corpus.corpus import Corpus, digest, mentions_in
 from lab.corpus.quality.checks import check_few_shot_types
-from lab.corpus.tokens import in_sentences
+from lab.corpus.sentences import in_sentences
 from lab.document import Document, annotated
 from lab.errors import LabError
 
