@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from lab.analysis.outputs import asked_by, kept_files, read_gold
 from lab.analysis.systems import System, record_at
 from lab.corpus import read_predictions
 from lab.document import Document, annotated
-from lab.errors import LabError, suggest
+from lab.errors import LabError
 from lab.files import open_text
 from lab.runs.folder import RunFolder
-from lab.scoring import Objective
+from lab.scoring import find_metric
 from lab.scoring.pairing import pair_documents
 from lab.scoring.significance import Counts, Resampling, resample
 
@@ -47,8 +47,7 @@ def tally(
     on_note: Callable[[str], object] = warnings.warn,
 ) -> Tally:
     """Count every system on the same documents. Files of predictions need `gold`."""
-    if metric not in get_args(Objective):
-        raise LabError(f"'{metric}' is not a score. {suggest(metric, get_args(Objective))}")
+    find_metric(metric)
     paths = [path for system in systems for _, path in sorted(system.paths.items())]
     records = {path: record for path in paths if (record := record_at(path))}
     files = [path for path in paths if path not in records]

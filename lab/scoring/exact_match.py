@@ -1,47 +1,44 @@
 """A mention is right when its type and all its offsets are."""
 
 from collections import Counter
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Collection, Sequence
 
 from lab.document import Document
+from lab.scoring.metrics import METRICS
 from lab.scoring.pairing import pair_documents
-from lab.scoring.scores import Scores, TypeScores
+from lab.scoring.ranking import Ranking
+from lab.scoring.scores import MEASURES, Scores, TypeScores, scores_from_counts
 
-MEASURES = ("f1", "precision", "recall")
+__all__ = ["MEASURES", "score", "scores_from_counts"]
 
 
 def score(
-    gold: Sequence[Document], predicted: Sequence[Document], few_shot_types: Sequence[str] = ()
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    few_shot_types: Collection[str] = (),
+    ranking: Ranking | None = None,
 ) -> Scores:
-    """Score predictions against the annotated gold documents, paired by id."""
+    """Score predictions against the annotated gold documents, paired by id.
+
+    Average precision needs the `ranking` that `rank_candidates` makes for the same gold.
+    """
+    pairs = pair_documents(gold, predicted)
     expected: Counter[str] = Counter()
     found: Counter[str] = Counter()
     correct: Counter[str] = Counter()
-    for truth, prediction in pair_documents(gold, predicted):
+    for truth, prediction in pairs:
         true_mentions, found_mentions = set(truth.mentions or ()), set(prediction.mentions or ())
         expected.update(mention.type for mention in true_mentions)
         found.update(mention.type for mention in found_mentions)
         correct.update(mention.type for mention in true_mentions & found_mentions)
-    return scores_from_counts(expected, found, correct, few_shot_types)
 
-
-def scores_from_counts(
-    expected: Counter[str], found: Counter[str], correct: Counter[str], few_shot_types: Sequence[str] = ()
-) -> Scores:
-    """From each type's gold, predicted and correct mentions."""
-    types = {t: TypeScores.from_counts(expected[t], found[t], correct[t]) for t in sorted(expected | found)}
-    total = TypeScores.from_counts(expected.total(), found.total(), correct.total())
-    groups = {
-        "micro": [total],
-        "macro": [types[type] for type in expected],
-        "general_macro": [types[type] for type in expected if type not in few_shot_types],
-        "few_shot_macro": [types[type] for type in expected if type in few_shot_types],
+    ap = {name: ranking.types[name].curve().average_precision for name in expected} if ranking else {}
+    types = {
+        name: TypeScores.from_counts(expected[name], found[name], correct[name], ap.get(name))
+        for name in expected | found
     }
-    averages = {
-        f"{group}_{measure}": fmean(getattr(member, measure) for member in members) if members else None
-        for group, members in groups.items()
-        for measure in MEASURES
+    truths, predictions = [truth for truth, _ in pairs], [prediction for _, prediction in pairs]
+    custom = {
+        name: metric.compute(truths, predictions) for name, metric in METRICS.items() if metric.function
     }
-    counts = {"gold": total.gold, "predicted": total.predicted, "correct": total.correct}
-    return Scores.model_validate({**averages, **counts, "types": types})
+    return Scores.from_types(types, few_shot_types, custom)
