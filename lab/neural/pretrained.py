@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from lab.errors import LabError
+from lab.neural.revisions import pin, split_revision, unusable
 
 # Each of these takes absolute positions and a pluggable attention, which packed batches need.
 _FIRST_POSITION_FOLLOWS_PADDING = {
@@ -47,24 +47,17 @@ def quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _unusable(name: str, cause: object) -> LabError:
-    return LabError(
-        f"Cannot load the encoder '{name}': {str(cause).strip().splitlines()[0]}\n"
-        "Name another, or a folder that holds one, in model.encoder. For example: "
-        "--set model.encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    )
-
-
 def _fetch(loader: Any, name: str, **options: Any) -> Any:
+    source, commit = split_revision(pin(name))
     try:
         with quietly():
-            return loader.from_pretrained(name, trust_remote_code=False, **options)
+            return loader.from_pretrained(source, revision=commit, trust_remote_code=False, **options)
     except (SafetensorError, UnpicklingError, EOFError, RuntimeError) as error:
-        raise _unusable(
+        raise unusable(
             name, "its weights are damaged, don't fit its config, or are a Git LFS pointer."
         ) from error
     except (OSError, ValueError) as error:
-        raise _unusable(name, error) from error
+        raise unusable(name, error) from error
 
 
 @cached_by_encoder
@@ -72,13 +65,13 @@ def load_config(name: str) -> Any:
     config = _fetch(AutoConfig, name)
     if config.model_type not in _FIRST_POSITION_FOLLOWS_PADDING:
         families = ", ".join(_FIRST_POSITION_FOLLOWS_PADDING)
-        raise _unusable(name, f"it is a {config.model_type} model, and the readers take {families}.")
+        raise unusable(name, f"it is a {config.model_type} model, and the readers take {families}.")
     return config
 
 
 def revision(name: str) -> str | None:
-    """The hub commit in use. Asking for it by name lets cached files load without the network."""
-    return getattr(load_config(name), "_commit_hash", None)
+    """The hub commit in use."""
+    return split_revision(pin(name))[1]
 
 
 def first_position(config: Any) -> int:
@@ -86,19 +79,17 @@ def first_position(config: Any) -> int:
 
 
 def load_tokenizer(name: str) -> Any:
-    tokenizer = _fetch(AutoTokenizer, name, revision=revision(name))
+    tokenizer = _fetch(AutoTokenizer, name)
     # With no vocabulary file, transformers quietly builds a tokenizer that knows only its special tokens.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise _unusable(name, "it has no tokenizer.json or vocab.txt.")
+        raise unusable(name, "it has no tokenizer.json or vocab.txt.")
     return tokenizer
 
 
 def load_network(name: str, **options: Any) -> Any:
-    network, report = _fetch(
-        AutoModel, name, revision=revision(name), dtype="float32", output_loading_info=True, **options
-    )
+    network, report = _fetch(AutoModel, name, dtype="float32", output_loading_info=True, **options)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
-        raise _unusable(name, f"its weights lack {missing[0]} and {len(missing) - 1} more.")
+        raise unusable(name, f"its weights lack {missing[0]} and {len(missing) - 1} more.")
     network.pooler = None
     return network
 
