@@ -3,23 +3,28 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from itertools import islice
 
 from lab.errors import LabError
+from lab.language.cjk import ChineseOrJapanese
 from lab.language.generic import Language
+from lab.language.scripts import language_by_script
 
 __all__ = ["UNKNOWN", "Language", "check_code", "get_language", "is_thai"]
 
 UNKNOWN = "und"  # ISO 639's code for a language that nobody named
-_LETTERS_SAMPLED = 20_000
+_MISTAKEN_CODES = {
+    "ru": r"ru(s|ssian)?([-_].*)?|ру.*",
+    "th": r"tha|thai",
+    "zh": r"zh([-_].*)?|zho|chi|chinese|cn",
+    "ja": r"ja([-_].*)?|jpn?|japanese",
+}
 
 
 def check_code(code: str) -> str:
     """Refuse a misspelt code, which would otherwise cost a language its own tools without a word."""
-    if code != "ru" and re.fullmatch(r"ru(s|ssian)?([-_].*)?|ру.*", code.strip().lower()):
-        raise LabError(f"'{code}' is not a language code that the lab knows. Did you mean 'ru'?")
-    if code.strip().lower() in ("tha", "thai"):
-        raise LabError(f"'{code}' is not a language code that the lab knows. Did you mean 'th'?")
+    for meant, mistakes in _MISTAKEN_CODES.items():
+        if code != meant and re.fullmatch(mistakes, code.strip().lower()):
+            raise LabError(f"'{code}' is not a language code that the lab knows. Did you mean '{meant}'?")
     if not re.fullmatch("[a-z]{2,3}", code):
         raise LabError(f"'{code}' is not a language code. Give two or three small letters, such as ru or en.")
     return code
@@ -36,10 +41,8 @@ def get_language(code: str) -> Language:
         from lab.language.thai import Thai
 
         return Thai(code)
-    return Language(code)
+    return ChineseOrJapanese(code) if code in ("zh", "ja") else Language(code)
 
 
 def is_thai(texts: Iterable[str]) -> bool:
-    """Whether a third of the first letters are Thai, a script that no other major language uses."""
-    letters = list(islice((sign for text in texts for sign in text if sign.isalpha()), _LETTERS_SAMPLED))
-    return 3 * sum("\u0e01" <= letter <= "\u0e4e" for letter in letters) > len(letters)
+    return language_by_script(texts) == "th"

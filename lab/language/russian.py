@@ -1,6 +1,6 @@
 """Russian, through razdel and pymorphy3."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import islice
 
@@ -13,18 +13,8 @@ from lab.language.generic import Language
 from lab.language.phrase import Edits, Phrase
 from lab.language.russian_words import parses, plain
 
-# razdel copies the sentence so far at every candidate border, so it gets a long line in pieces.
-# It looks only a few words either way, and the margin gives it those.
-_PIECE = 5000
-_MARGIN = 100
-
 
 class Russian(Language):
-    def words(self, text: str) -> list[Span]:
-        if not text.strip():  # razdel gives an empty token
-            return []
-        return [(token.start, token.stop) for token in razdel.tokenize(text)]
-
     def lemma(self, word: str) -> str:
         return _lemma(word)
 
@@ -34,12 +24,13 @@ class Russian(Language):
     def fit(self, donor: Phrase, place: Phrase) -> Edits | None:
         return russian_inflection.fit(donor, place)
 
-    def _sentence_borders(self, line: str) -> Iterator[int]:
-        for start in range(0, len(line), _PIECE):
-            left = max(0, start - _MARGIN)
-            for sentence in islice(razdel.sentenize(line[left : start + _PIECE + _MARGIN]), 1, None):
-                if start <= left + sentence.start < start + _PIECE:
-                    yield left + sentence.start
+    def _words(self, text: str) -> Iterable[Span]:
+        if not text.strip():  # razdel gives an empty token
+            return ()
+        return ((token.start, token.stop) for token in razdel.tokenize(text))
+
+    def _sentence_starts(self, text: str) -> Iterable[int]:
+        return (sentence.start for sentence in islice(razdel.sentenize(text), 1, None))
 
 
 @lru_cache(maxsize=200_000)

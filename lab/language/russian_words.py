@@ -1,16 +1,15 @@
 """Russian words as pymorphy3 parses them."""
 
-import unicodedata
 from functools import cache
 
 import pymorphy3
 from pymorphy3.analyzer import Parse
 
-_STRESS_AND_SOFT_HYPHEN = str.maketrans("", "", "\u0301\u0300\xad")
+from lab.language.generic import normalised
 
 
 def plain(word: str) -> str:
-    return unicodedata.normalize("NFC", word).translate(_STRESS_AND_SOFT_HYPHEN).lower()
+    return normalised(word).lower()
 
 
 def parses(word: str) -> list[Parse]:

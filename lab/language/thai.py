@@ -1,7 +1,7 @@
 """Thai, through PyThaiNLP's bundled dictionaries."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache, partial
 
 import regex
@@ -9,6 +9,8 @@ import regex
 from lab.document import Span
 from lab.errors import LabError
 from lab.language.generic import Language
+from lab.language.unspaced import cut_runs
+from lab.language.visible import visible
 
 # Without these, importing it makes a folder in the user's home, and it may download.
 os.environ.setdefault("PYTHAINLP_OFFLINE", "1")
@@ -22,29 +24,20 @@ except ImportError as error:
 # Letters with their vowel and tone marks. Real runs are far shorter than the bound, which keeps time linear.
 _THAI_RUN = regex.compile(r"([\u0e01-\u0e3a\u0e40-\u0e4e]{1,1000})")
 _syllables = lru_cache(maxsize=100_000)(partial(syllable_tokenize, engine="dict"))
-_words = lru_cache(maxsize=100_000)(partial(word_tokenize, engine="newmm"))
+_dictionary_words = lru_cache(maxsize=100_000)(partial(word_tokenize, engine="newmm"))
 
 
 class Thai(Language):
-    def words(self, text: str) -> list[Span]:
-        return list(_cut_runs(text, super().words(text), _words))
-
-    def atoms(self, text: str) -> list[Span]:
-        """Syllables, since names often begin or end inside a dictionary word."""
-        return list(_cut_runs(text, super().atoms(text), _syllables))
-
     def is_stop_word(self, word: str) -> bool:
-        return word in thai_stopwords()
+        return visible(word) in thai_stopwords()
 
-    def _sentence_borders(self, line: str) -> Iterator[int]:
+    def _words(self, text: str) -> Iterable[Span]:
+        return cut_runs(text, _THAI_RUN, _dictionary_words, super()._words)
+
+    def _atoms(self, text: str) -> Iterable[Span]:
+        """Syllables, since names often begin or end inside a dictionary word."""
+        return cut_runs(text, _THAI_RUN, _syllables, super()._atoms)
+
+    def _sentence_starts(self, text: str) -> Iterable[int]:
         """None: a full stop marks an abbreviation, and a space may as well fall inside a name."""
-        return iter(())
-
-
-def _cut_runs(text: str, spans: list[Span], cut: Callable[[str], list[str]]) -> Iterator[Span]:
-    """The spans, parted where the script changes, with each run of Thai letters cut up."""
-    for start, end in spans:
-        for number, run in enumerate(_THAI_RUN.split(text[start:end])):
-            for part in cut(run) if number % 2 else filter(None, [run]):
-                yield start, start + len(part)
-                start += len(part)
+        return ()

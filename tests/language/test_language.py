@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from lab.errors import LabError
 from lab.language import get_language
+from lab.language.visible import visible
 
 RUSSIAN, ENGLISH = get_language("ru"), get_language("en")
 both = pytest.mark.parametrize("language", [RUSSIAN, ENGLISH], ids=["ru", "en"])
@@ -42,7 +43,8 @@ def test_spans_are_in_order_and_trimmed(language, unit, text):
 @both
 @given(text=texts)
 def test_sentences_cover_all_but_spaces(language, text):
-    assert "".join("".join(cut(language.sentences, text)).split()) == "".join(text.split())
+    covered = "".join(visible(sentence) for sentence in cut(language.sentences, text))
+    assert "".join(covered.split()) == "".join(visible(text).split())
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -64,7 +66,12 @@ def test_a_hard_wrapped_line_goes_on(newline):
 
 
 def test_generic_sentences_keep_initials_and_abbreviations():
-    sentences = ["J. Smith met us, e.g. in Oslo.", 'He said "Go!"', "We went"]
+    sentences = [
+        "J. Smith met us, e.g. in Oslo.",
+        'He said "Go!"',
+        "Mrs. Dask rowed to St. Eskley.",
+        "We went",
+    ]
     assert cut(ENGLISH.sentences, " ".join(sentences)) == sentences
 
 
@@ -87,7 +94,7 @@ def test_a_huge_text_with_no_full_stop_takes_little_time(language):
         ("Ту154 в Нью-Йорке, a_b", ["Ту154", "в", "Нью", "-", "Йорке", ",", "a", "_", "b"]),
         ("Ива\u0301н и\u0306од", ["Ива\u0301н", "и\u0306од"]),
         ("\xadМос\xadква\xad", ["Мос\xadква"]),
-        ("а\u200bб\x00в\ufeff ❤\ufe0f", ["а", "б", "в", "❤"]),
+        ("а\u200bб\x00в\ufeff ❤\ufe0f", ["а\u200bб", "в", "❤"]),
         ("5%...", ["5", "%", ".", ".", "."]),
     ],
 )
