@@ -64,6 +64,10 @@ class Language:
         word = normalised(word)
         return not word.isupper() and word.lower() in lexicon.stop_words(self.code)
 
+    def is_component(self, word: str) -> bool:
+        """Whether the word says enough alone to be listed in a question, as the T of "T cell" doesn't."""
+        return len(word) > 1 and not self.is_stop_word(word)
+
     def content_words(self, text: str) -> list[str]:
         """The words as written, without stop words and punctuation."""
         words = (text[start:end] for start, end in self.words(text))

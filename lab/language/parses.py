@@ -67,7 +67,7 @@ class SuppliedParses:
     def _longest_at(self, letters: str, at: int) -> str:
         keys = (letters[at : at + size] for size in range(1, _KEY_LETTERS + 1))
         candidates = (letters[at : at + length] for key in keys for length in self._lengths.get(key, ()))
-        return max((each for each in candidates if each in self._arcs), key=len, default="")
+        return max((sentence for sentence in candidates if sentence in self._arcs), key=len, default="")
 
 
 def _read_conllu(path: Path) -> Iterator[tuple[str, list[Arc]]]:

@@ -21,6 +21,10 @@ class Russian(Language):
     def is_stop_word(self, word: str) -> bool:
         return plain(word).replace("ё", "е") in _stop_words()
 
+    def is_component(self, word: str) -> bool:
+        """Single characters count, as in the lists of Rozhkov and Loukachevitch."""
+        return not self.is_stop_word(word)
+
     def fit(self, donor: Phrase, place: Phrase) -> Edits | None:
         return russian_inflection.fit(donor, place)
 

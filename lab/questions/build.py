@@ -1,42 +1,108 @@
-"""From a corpus and the settings to one question per type."""
+"""From a corpus and the settings to each type's questions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from lab.corpus import Corpus
 from lab.errors import LabError
+from lab.questions.filler import CountPieces, pad_to_pieces
+from lab.questions.searched import load_searched
 from lab.questions.settings import QuestionSettings
-from lab.questions.slots import Question, Subject, ask
-from lab.questions.sources import check_types, open_sources
+from lab.questions.sources import Sources, check_types, labelled_split, open_sources
+from lab.questions.subject import Question, Subject, ask
+
+QuestionSets = dict[str, list[Question]]
 
 
 def build_questions(
-    corpus: Corpus, settings: QuestionSettings, types: Iterable[str] | None = None
+    corpus: Corpus,
+    settings: QuestionSettings,
+    types: Iterable[str] | None = None,
+    count_pieces: CountPieces | None = None,
 ) -> dict[str, str]:
-    """The question for each of `types`, or for every type of the training split, sorted by type."""
-    return {tag: question.text for tag, question in explain_questions(corpus, settings, types).items()}
+    """The question for each of `types`, or for every training type, sorted by type. Of a set, the first."""
+    return {tag: texts[0] for tag, texts in build_wordings(corpus, settings, types, count_pieces).items()}
+
+
+def build_wordings(
+    corpus: Corpus,
+    settings: QuestionSettings,
+    types: Iterable[str] | None = None,
+    count_pieces: CountPieces | None = None,
+) -> dict[str, list[str]]:
+    """Every wording of each type, the same number for all. Only `pad_to` needs `count_pieces`."""
+    sources, asked = _open(corpus, settings, types)
+    texts = {
+        tag: [question.text for question in questions]
+        for tag, questions in _ask_all(sources, settings, asked).items()
+    }
+    if not settings.pad_to:
+        return texts
+    if count_pieces is None:
+        raise LabError("questions.pad_to counts an encoder's pieces, so it needs an encoder.")
+    for tag in asked:
+        if isinstance(settings.pad_to, int):
+            pieces = settings.pad_to
+        else:
+            [pieces] = count_pieces([ask(Subject(tag, sources, settings.reworded(settings.pad_to))).text])
+        texts[tag] = [
+            pad_to_pieces(text, pieces, sources.training.language, count_pieces) for text in texts[tag]
+        ]
+    return texts
 
 
 def explain_questions(
     corpus: Corpus, settings: QuestionSettings, types: Iterable[str] | None = None
 ) -> dict[str, Question]:
-    """The same questions, with each term's count, source forms and ties."""
+    """Each type's first question before any padding, with each term's count, source forms and ties."""
+    sources, asked = _open(corpus, settings, types)
+    return {tag: questions[0] for tag, questions in _ask_all(sources, settings, asked).items()}
+
+
+def _open(
+    corpus: Corpus, settings: QuestionSettings, types: Iterable[str] | None
+) -> tuple[Sources, tuple[str, ...]]:
     sources, asked = open_sources(corpus, types)
     check_types(settings.overrides, sources.training, "questions.overrides")
     check_types(settings.per_type, sources.training, "questions.per_type")
+    if settings.searched:
+        sources = replace(sources, searched=load_searched(settings.searched))
+    if settings.control == "absent_terms":
+        if not settings.lists_terms:
+            raise LabError(
+                f"questions.control: absent_terms replaces the terms that a question lists, and "
+                f"'{settings.template_name}' lists none. Use a template such as examples or components."
+            )
+        sources = replace(sources, avoided=labelled_split(corpus, "dev"))
+    return sources, asked
+
+
+def _ask_all(sources: Sources, settings: QuestionSettings, asked: tuple[str, ...]) -> QuestionSets:
     if settings.control == "empty":
-        return dict.fromkeys(asked, Question(""))
+        return {tag: [Question("")] for tag in asked}
     questions = {
-        tag: Question(settings.overrides[tag])
+        tag: [Question(settings.overrides[tag])]
         if tag in settings.overrides
-        else ask(Subject(tag, sources, settings.wording(tag)))
+        else [ask(Subject(tag, sources, wording)) for wording in settings.wordings(tag)]
         for tag in asked
     }
+    questions = _equally_many(questions)
     _check_distinct(questions)
     return _swap(questions) if settings.control == "swapped" else questions
 
 
-def _swap(questions: Mapping[str, Question]) -> dict[str, Question]:
+def _equally_many(questions: QuestionSets) -> QuestionSets:
+    """A lone wording is repeated, which leaves its mean as it is."""
+    sizes = {len(wordings): tag for tag, wordings in questions.items() if len(wordings) > 1}
+    if len(sizes) > 1:
+        counts = " and ".join(f"{tag} has {size}" for size, tag in sizes.items())
+        raise LabError(f"Sets of wordings must be equally long, but {counts}. Change questions.per_type.")
+    size = max(sizes, default=1)
+    return {tag: wordings * (size // len(wordings)) for tag, wordings in questions.items()}
+
+
+def _swap(questions: QuestionSets) -> QuestionSets:
     first, *rest = questions
     if not rest:
         raise LabError(
@@ -46,13 +112,13 @@ def _swap(questions: Mapping[str, Question]) -> dict[str, Question]:
     return {tag: questions[following] for tag, following in zip(questions, [*rest, first], strict=True)}
 
 
-def _check_distinct(questions: Mapping[str, Question]) -> None:
-    types_by_text = defaultdict(list)
-    for tag, question in questions.items():
-        types_by_text[question.text].append(tag)
+def _check_distinct(questions: Mapping[str, list[Question]]) -> None:
+    types_by_texts = defaultdict(list)
+    for tag, wordings in questions.items():
+        types_by_texts[tuple(question.text for question in wordings)].append(tag)
     clashes = [
-        f"{' and '.join(tags)} get the same question, '{text}'"
-        for text, tags in types_by_text.items()
+        f"{' and '.join(tags)} get the same question, '{texts[0]}'"
+        for texts, tags in types_by_texts.items()
         if len(tags) > 1
     ]
     if clashes:

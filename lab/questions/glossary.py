@@ -1,8 +1,9 @@
-"""Glossaries: what is known of each type apart from its mentions, shipped or from a YAML or CSV file."""
+"""Glossaries: what is known of each type apart from its mentions, shipped or from a YAML file or a table."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,15 @@ from pydantic import ConfigDict, RootModel, field_validator, model_validator
 from lab.config import Settings, read_yaml, validate
 from lab.corpus.tables import read_table
 from lab.errors import LabError, suggest
-from lab.files import RESOURCES, read_text
+from lab.files import RESOURCES
+from lab.language.generic import normalised
 from lab.questions.terms import one_line
 
-_YAML, _TABLES = (".yaml", ".yml"), (".csv", ".tsv")
+_YAML, _TABLES = (".yaml", ".yml"), (".csv", ".tsv", ".txt", ".xlsx")
 _CACHED_GLOSSARIES = 16
+_TYPO_SIMILARITY = 0.75
+_SHORTEST_ABBREVIATION = 3
+_MOST_NAMED = 4
 
 
 class Entry(Settings):
@@ -70,31 +75,41 @@ class Glossary:
             raise LabError(f"The glossary {self.source} gives no type a 'group'.")
         return groups
 
-    def check_spelling(self, asked: Collection[str], types: Collection[str]) -> None:
-        """A type may be left out, but a misspelt one would lose its name unnoticed."""
-        unused = {_loosely(tag): tag for tag in self.entries if tag not in types}
+    def check_types(self, asked: Collection[str], types: Collection[str]) -> None:
+        """A type may be left out, but one whose row is misspelt would lose its name unnoticed."""
+        unused = [row for row in self.entries if row not in types]
         for tag in asked:
-            if tag not in self.entries and (spelling := unused.get(_loosely(tag))):
+            if tag not in self.entries and (row := _nearest_spelling(tag, unused)):
                 raise LabError(
-                    f"The glossary {self.source} says '{spelling}' where the corpus says '{tag}'. "
-                    "Spell them alike."
+                    f"The glossary {self.source} says '{row}' where the corpus says '{tag}'. "
+                    f"Spell them alike, or give '{tag}' a row of its own if they are different types."
                 )
+        if len(unused) == len(self.entries):
+            raise LabError(
+                f"The glossary {self.source} has none of the corpus's types. It has {_some(unused)}, and the "
+                f"corpus has {_some(sorted(types))}. Spell them alike, or name another glossary."
+            )
+
+
+def shipped_glossaries() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((RESOURCES / "glossaries").glob("*.yaml"))}
 
 
 def load_glossary(source: str) -> Glossary:
     """Read a shipped glossary by its name, or a file by its path."""
-    shipped = {path.stem: path for path in (RESOURCES / "glossaries").glob("*.yaml")}
-    path = shipped.get(source, Path(source))
+    path = shipped_glossaries().get(source, Path(source))
     if path.suffix.lower() not in (*_YAML, *_TABLES):
         raise LabError(
-            f"'{source}' is neither a .yaml, .csv or .tsv file nor a shipped glossary. "
-            f"{suggest(path.name, shipped)}"
+            f"'{source}' is neither a .yaml, .csv, .tsv or .xlsx file nor a shipped glossary. "
+            f"{suggest(path.name, shipped_glossaries())}"
         )
-    return _read(source, path, read_text(path))
+    if not path.is_file():
+        raise LabError(f"Cannot read the glossary {path}: there is no such file.")
+    return _read(source, path, path.read_bytes())
 
 
 @lru_cache(_CACHED_GLOSSARIES)
-def _read(source: str, path: Path, content: str) -> Glossary:
+def _read(source: str, path: Path, content: bytes) -> Glossary:
     """`content` is only the cache's key, so that an edited file is read again."""
     is_yaml = path.suffix.lower() in _YAML
     entries = validate(_Entries, read_yaml(path), path).root if is_yaml else _read_table(path)
@@ -103,8 +118,23 @@ def _read(source: str, path: Path, content: str) -> Glossary:
     return Glossary(source, entries)
 
 
-def _loosely(tag: str) -> str:
-    return "".join(tag.casefold().replace("_", " ").split())
+def _nearest_spelling(tag: str, rows: Sequence[str]) -> str | None:
+    """The row that is the tag in another case or number, mistyped, or abbreviated as PERSON is to PER."""
+    by_letters, letters = {_letters(row): row for row in rows}, _letters(tag)
+    near = get_close_matches(letters, by_letters, n=1, cutoff=_TYPO_SIMILARITY)
+    for other in by_letters:
+        short, long = sorted((letters, other), key=len)
+        if len(short) >= _SHORTEST_ABBREVIATION and long.startswith(short.removesuffix("y")):
+            near.append(other)
+    return by_letters[near[0]] if near else None
+
+
+def _letters(tag: str) -> str:
+    return "".join(filter(str.isalnum, normalised(tag).casefold()))
+
+
+def _some(tags: Sequence[str]) -> str:
+    return ", ".join(tags[:_MOST_NAMED]) + (" and others" if len(tags) > _MOST_NAMED else "")
 
 
 def _read_table(path: Path) -> dict[str, Entry]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 
 from lab.document import Mention
 from lab.language import Language
@@ -22,10 +23,10 @@ class Passage:
         for other in others:
             in_nest = start <= other.start and other.end <= end and _nested(other, mention)
             # Brackets can't show mentions that cross.
-            if in_nest and other != mention and not any(_cross(other, each) for each in kept):
+            if in_nest and other != mention and not any(_cross(other, earlier) for earlier in kept):
                 kept.append(other)
-        moved = [Mention(each.start - start, each.end - start, each.type) for each in kept]
-        outermost_first = sorted(set(moved), key=lambda each: (each.start, -each.end, each.type))
+        moved = [Mention(shown.start - start, shown.end - start, shown.type) for shown in kept]
+        outermost_first = sorted(set(moved), key=lambda shown: (shown.start, -shown.end, shown.type))
         return cls(text[start:end], moved[0], tuple(outermost_first))
 
     def shortened(self, length: int, language: Language) -> "Passage":
@@ -50,10 +51,10 @@ class Passage:
     def bracketed(self, name: Callable[[str], str]) -> str:
         """As in `[mayor of [Tula | City] | Profession]`."""
         # Where marks meet, the inner mention closes first, and all close before the next opens.
-        marks = [(each.end, f" | {name(each.type)}]") for each in reversed(self.nest)]
-        marks += [(each.start, "[") for each in self.nest]
+        marks = [(mention.end, f" | {name(mention.type)}]") for mention in reversed(self.nest)]
+        marks += [(mention.start, "[") for mention in self.nest]
         parts, done = [], 0
-        for at, mark in sorted(marks, key=lambda each: each[0]):
+        for at, mark in sorted(marks, key=itemgetter(0)):
             parts += [self.text[done:at], mark]
             done = at
         return "".join(parts) + self.text[done:]

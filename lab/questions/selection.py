@@ -15,11 +15,11 @@ Picks = dict[str, list[str]]  # each chosen term, in order, and all the terms th
 
 
 def select(
-    counts: Mapping[str, TermCounts], tag: str, wording: Wording, n: int, among: Collection[str] = ()
+    counts: Mapping[str, TermCounts], tag: str, wording: Wording, n: int, among: Collection[str]
 ) -> tuple[Term, ...]:
-    """The type's best `n` terms, or all of them if there are fewer. `among` narrows the candidates."""
+    """The best `n` of the type's terms `among` these, or all of them if there are fewer."""
     # Sorted, so that neither ties nor random draws follow the order of the documents.
-    totals = {term: counts[tag][term].total() for term in sorted(among or counts[tag])}
+    totals = {term: counts[tag][term].total() for term in sorted(among)}
     if wording.selection == "diversity":
         picks = _most_diverse(totals, n)
     else:
