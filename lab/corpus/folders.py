@@ -1,12 +1,15 @@
 """Listing users' folders, and writing folders that are either whole or absent."""
 
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lab.errors import LabError
+
+Stamp = frozenset[tuple[str, int, int, int]]  # each file with its size and times of change
 
 
 def entries(folder: Path) -> list[Path]:
@@ -25,6 +28,24 @@ def files_under(folder: Path) -> Iterator[Path]:
             yield path
         elif not folder.resolve().is_relative_to(path.resolve()):  # a link upwards would never end
             yield from files_under(path)
+
+
+def stamp(paths: Iterable[Path]) -> Stamp:
+    """Changes whenever a file at or under one of the paths does."""
+    names = []
+    for path in paths:
+        names.append(str(path))
+        seen = set()
+        for folder, subfolders, files in os.walk(path, followlinks=True):
+            subfolders[:] = [] if (real := os.path.realpath(folder)) in seen else subfolders
+            seen.add(real)
+            names += [folder + os.sep + name for name in files]
+    statuses = []
+    for name in names:
+        with suppress(OSError):  # reading will say what is wrong with it
+            status = os.stat(name)
+            statuses.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return frozenset(statuses)
 
 
 def is_vacant(path: Path) -> bool:

@@ -30,6 +30,12 @@ def read_corpus(path: Path, language: str | None = None, annotator: str | None =
     found = find_splits(path := Path(path), reading)
     readings = {name: replace(reading, parents={}) for name in found}
     splits = {name: _read_split(sources, readings[name]) for name, sources in found.items()}
+    splits = {
+        n: tuple(replace(d, parent=readings[n].parents.get(d.id, d.parent)) for d in s)
+        if readings[n].parents
+        else s
+        for n, s in splits.items()
+    }
     parents = {name: each.parents for name, each in readings.items() if _tells_apart(each, splits[name])}
     if annotator is not None and not ("label-studio" in reading.formats and annotated(joined(splits))):
         raise LabError(" ".join([f"{path} has no Label Studio labels by '{annotator}'.", *reading.notes()]))

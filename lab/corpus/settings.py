@@ -69,8 +69,12 @@ class DataSettings(Description):
     extra: tuple[SettingsPath, ...] = ()
     unannotated: tuple[SettingsPath, ...] = ()
     clean: tuple[str, ...] = ()
-    shots: int | None = Field(default=None, gt=0)
+    shots: int | None = Field(default=None, ge=0)
     cut_dev: bool = False
+    rename: dict[str, str] = Field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
 
     @field_validator("extra", "unannotated", "clean", mode="before")
     @classmethod

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from lab.corpus import Corpus, load_corpus
 from lab.corpus.corpus import mentions_in
 from lab.corpus.sampling.episodes import episode
+from lab.corpus.sampling.folds import type_folds
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
 from tests.tiny import parse
@@ -83,7 +84,7 @@ def test_a_mention_across_a_border_keeps_its_sentences_together():
     corpus = corpus_of("See [ART Help! Run] now. Then [WHO Ann] left.", types=("ART",))
     kept = episode(corpus, 1, 1)
     assert [document.text for document in kept.split("train")] == ["See Help! Run now.", "Then Ann left."]
-    assert kept.parents["train"] == {"0-1": "0", "0-2": "0"}
+    assert [document.parent for document in kept.split("train")] == ["0", "0"]
     assert kept.notes == ("data.shots 1 with seed 1 keeps 2 of train's 2 sentences. Mentions: ART 1 of 1.",)
 
 
@@ -124,3 +125,25 @@ def test_runne_meets_its_budgets(shared):
         assert {counts(corpus, name)[t] for name in ("train", "dev") for t in corpus.few_shot_types} == {
             shots
         }
+
+
+def test_no_shots_leave_the_types_asked_for_and_out_of_train():
+    corpus = episode(corpus_of(*stories(3), dev=stories(2)), 0, 1, cut_dev=True)
+    assert counts(corpus) == {"WHO": 3}
+    assert corpus.types == ("FINE", "ILL", "WHO")
+    assert (counts(corpus, "dev")["FINE"], counts(corpus, "dev")["ILL"]) == (1, 1)
+
+
+def test_types_are_dealt_into_folds_by_frequency():
+    sizes = {"A": 9, "B": 8, "C": 7, "D": 6, "E": 5, "RARE": 2, "UNSCORED": 9}
+    train = [f"[{type} x]" for type, size in sizes.items() for _ in range(size)]
+    dev = [f"[{type} y]" for type in sizes if type != "UNSCORED"]
+    dealt = type_folds(corpus_of(*train, dev=dev), 2, shots=3)
+    assert dealt == type_folds(corpus_of(*train[::-1], dev=dev), 2, shots=3)
+    assert dealt.folds == (("A", "D", "E"), ("B", "C"))
+    assert dealt.always_frequent == {
+        "RARE": "train has 2 of the 3 mentions needed",
+        "UNSCORED": "dev has no mention of it",
+    }
+    with pytest.raises(LabError, match="6 folds need 6 types, but only 5"):
+        type_folds(corpus_of(*train, dev=dev), 6, shots=3)

@@ -14,6 +14,7 @@ _RUN = 4
 _SHORTEST_EXCERPT = 40  # letters and digits; a shorter phrase recurs by chance
 # In scripts with no spaces, a letter stands for a word.
 _WORD = regex.compile(r"[\p{Thai}\p{Han}]|\w+")
+_FORMATTING = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
 def near_duplicates(texts: Sequence[str]) -> Iterator[tuple[int, int, float]]:
@@ -65,7 +66,7 @@ def excerpts(
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", text).casefold())
+    return _WORD.findall(unicodedata.normalize("NFKC", _FORMATTING.sub("", text)).casefold())
 
 
 def _runs(text: str) -> set[int]:
