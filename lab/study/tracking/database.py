@@ -14,6 +14,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, Run
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from sqlalchemy import URL, make_url
 
 from lab.errors import LabError
 from lab.study.servers import Address
@@ -21,12 +22,18 @@ from lab.workspace import Workspace
 
 STUDY_TAG = "lab.study"  # marks the experiments that the lab made
 KEY = "lab.key"  # which study, trial or run of the lab an MLflow run stands for
+STUDY_KEY = "study"
 
 _login: dict[str, tuple[str, str | None]] = {}  # by variable: what the last URL put there, and what it hid
 
 
 def database_uri(database: Path) -> str:
-    return f"sqlite:///{quote(database.resolve().as_posix(), safe='/:')}"
+    """Spelt by SQLAlchemy itself, since 2.1 decodes a percent-encoded path and 2.0 doesn't."""
+    path = database.resolve().as_posix()
+    uri = URL.create("sqlite", database=path).render_as_string()
+    if make_url(uri).database != path:
+        raise LabError(f"SQLAlchemy cannot open {path}. Rename the folder, or run: pip install -U sqlalchemy")
+    return uri
 
 
 def database_file(workspace: Workspace) -> Path:

@@ -11,6 +11,12 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 
+from mlflow.server.constants import (
+    ARTIFACT_ROOT_ENV_VAR,
+    BACKEND_STORE_URI_ENV_VAR,
+    REGISTRY_STORE_URI_ENV_VAR,
+)
+
 from lab.errors import LabError
 from lab.study.folder import StudyFolder
 from lab.study.tracking import database
@@ -42,14 +48,18 @@ def serve_ui(workspace: Workspace, port: int = 5000) -> Iterator[Server]:
                 database.close_interrupted(client, experiment.experiment_id)
         links[experiment.name] = f"http://{HOST}:{port}/{page_of(experiment.experiment_id)}"
 
+    app = "lab.study.tracking.app:app"
+    command = [sys.executable, "-m", "uvicorn", app, "--host", HOST, "--port", str(port)]
     uri = database.database_uri(database.database_file(workspace))
-    command = [sys.executable, "-m", "mlflow", "ui", "--host", HOST, "--port", str(port), "--workers", "1"]
-    command += ["--backend-store-uri", uri, "--default-artifact-root", database.artifact_root(workspace)]
-    # Its job runners take most of the start-up time and memory, and the lab has no use for them.
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment = os.environ | {
+        BACKEND_STORE_URI_ENV_VAR: uri,
+        REGISTRY_STORE_URI_ENV_VAR: uri,
+        ARTIFACT_ROOT_ENV_VAR: database.artifact_root(workspace),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # the lab has no use for its job runners
+    }
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, env=environment, cwd=workspace.root, stdout=log, stderr=log) as process,
+        subprocess.Popen(command, env=environment, cwd=workspace.mlruns, stdout=log, stderr=log) as process,
     ):
 
         def wait() -> None:

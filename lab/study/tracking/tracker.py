@@ -12,7 +12,8 @@ from lab.study.file import Study
 from lab.study.results import RunResult, StudyResults, Summary, TrialResult, objective_of
 from lab.study.servers import Servers
 from lab.study.space import as_text
-from lab.study.tracking import database, entries
+from lab.study.tracking import database
+from lab.study.tracking import old_entries as entries
 from lab.study.tracking.database import KEY
 from lab.study.tracking.view import save_view
 from lab.workspace import Workspace
@@ -70,7 +71,7 @@ class Tracker:
         seeds, sampler = as_text(study.seeds), study.sampler.kind
         tags = {_NAME: study.name, "objective": study.objective, "seeds": seeds, "sampler": sampler}
         self._set_status(self._node(_STUDY_KEY, tags), "RUNNING")
-        save_view(self._client, self._experiment, study)
+        save_view(self._client, self._experiment, study, [])
         for trial in trials:
             self._log_ended(trial)
 

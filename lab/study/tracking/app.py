@@ -1,0 +1,46 @@
+"""MLflow's own server, with a first page that makes each study's view the browser's default.
+
+MLflow applies a view that a link names only once, so that Back or a reload would lose its columns.
+"""
+
+import json
+import os
+from pathlib import Path
+
+from flask import Response, request
+from jinja2.utils import htmlsafe_json_dumps
+from mlflow import MlflowClient
+from mlflow.server import app as flask_app
+from mlflow.server.asgi import app
+from mlflow.server.constants import BACKEND_STORE_URI_ENV_VAR
+
+from lab.study.tracking.database import study_experiments
+from lab.study.tracking.view import VIEW_TAG
+
+__all__ = ["app"]
+
+# The columns that a user chooses afterwards stay, until the study's view itself changes.
+_SCRIPT = """<script>
+for (const [id, view] of Object.entries(VIEWS)) {
+  const key = `MLflowLocalStorage-1.1-ExperimentPage-["${id}"]-ReactComponentState`;
+  const text = JSON.stringify(view);
+  if (localStorage.getItem(`lab-view-${id}`) !== text) {
+    localStorage.setItem(key, text);
+    localStorage.setItem(`lab-view-${id}`, text);
+  }
+}
+</script>"""
+
+
+@flask_app.before_request
+def _first_page() -> Response | None:
+    if request.path != "/":
+        return None
+    views = {
+        experiment.experiment_id: json.loads(experiment.tags[VIEW_TAG])
+        for experiment in study_experiments(MlflowClient(os.environ[BACKEND_STORE_URI_ENV_VAR]))
+        if VIEW_TAG in experiment.tags
+    }
+    page = Path(flask_app.static_folder or "", "index.html").read_text(encoding="utf-8")
+    script = _SCRIPT.replace("VIEWS", htmlsafe_json_dumps(views))
+    return Response(page.replace("</head>", f"{script}</head>", 1), headers={"Cache-Control": "no-store"})
