@@ -1,5 +1,6 @@
 """Many wordings of each type's question, to train a reader that favours no template."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -15,7 +16,7 @@ from lab.questions.settings import Wording
 from lab.questions.sources import Sources, open_sources
 from lab.questions.subject import Subject, ask
 from lab.questions.templates import shipped_templates
-from lab.questions.terms import CACHED_SETS, LabelledSet, count_examples
+from lab.questions.terms import CACHED_SETS, LabelledSet, count_examples, one_line
 
 WORDINGS_PER_TYPE = 45  # three of each shipped template
 LONG_WORDINGS_PER_TYPE = 30
@@ -57,10 +58,13 @@ def _labelled_only_with(types: tuple[str, ...], training: LabelledSet) -> Labell
 
 def _sample_mentions(training: LabelledSet) -> LabelledSet:
     """Random mentions of each type as documents of their own. Terms keep their shares, on average."""
+    quotes = defaultdict(list)
+    for document in training.documents:
+        for mention in document.mentions or ():
+            quotes[mention.type].append(one_line(document.quote(mention)))
     documents = []
-    for tag, counts in count_examples(training).items():
-        examples = [example for example in sorted(counts) for _ in range(counts[example].total())]
-        for example in seeded("sample", tag).sample(examples, min(len(examples), _MENTIONS_SAMPLED)):
+    for tag, examples in quotes.items():
+        for example in seeded("sample", tag).sample(sorted(examples), min(len(examples), _MENTIONS_SAMPLED)):
             documents.append(Document("", example, (Mention(0, len(example), tag),)))
     return replace(training, digest=f"{training.digest} sample", documents=documents)
 

@@ -132,3 +132,20 @@ def test_runne(shared):
 def test_a_corpus_of_unknown_language_is_refused(write_corpus):
     with pytest.raises(LabError, match="language"):
         ask(read_corpus(write_corpus(train=CITIES)), "components")
+
+
+def test_noise_inside_words_changes_no_question(make_corpus):
+    noisy = make_corpus([("CITY", "Ту\u0301лы"), ("CITY", "Ту\xadлы"), ("CITY", "Ом\u200bск")])
+    settings = QuestionSettings(template="{examples}; {components}")
+    assert build_questions(noisy, settings) == {"CITY": "Тулы, Омск; тула, омск"}
+
+
+def test_a_single_letter_is_no_component(make_corpus):
+    corpus = make_corpus([("X", "T cells"), ("X", "T - 2 lines"), ("X", "B cells")], language="en")
+    assert build_questions(corpus, QuestionSettings(template="{components}", n=5)) == {"X": "cell, line"}
+
+
+def test_chinese_components_are_words(make_corpus):
+    pytest.importorskip("rjieba")
+    corpus = make_corpus([("ORG", "青岚出版社"), ("ORG", "人民的出版社")], language="zh")
+    assert build_questions(corpus, QuestionSettings(template="{components}", n=1)) == {"ORG": "出版社"}

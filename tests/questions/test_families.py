@@ -127,6 +127,22 @@ def test_drawn_lists_vary_and_stay_short():
     assert max(map(len, drawn)) <= 360
 
 
+def test_long_wordings_add_to_the_usual_ones_and_never_use_the_controls_filler():
+    usual, long = (draw_wordings(MAYOR, ["CITY"], long)["CITY"] for long in (False, True))
+    assert long[:45] == usual
+    assert max(map(len, usual)) < 160 < sorted(map(len, long))[-15] < max(map(len, long)) <= 360
+    assert not any("так далее" in text for text in long)
+
+
+def test_a_type_with_no_mention_gets_only_wordings_that_need_none():
+    corpus = replace(MAYOR)
+    vars(corpus)["types"] = ("CITY", "LAW")
+    assert build_questions(corpus, QuestionSettings(template="keyword"))["LAW"] == "Закон"
+    assert len(draw_wordings(corpus, ["LAW"], long=True)["LAW"]) == 75
+    with pytest.raises(LabError, match="examples of 'LAW', and training has no mention"):
+        build_questions(corpus, QuestionSettings())
+
+
 def test_changing_drawn_wordings_leaves_the_cache_alone():
     draw_wordings(MAYOR, ["CITY"])["CITY"].clear()
     assert len(draw_wordings(MAYOR, ["CITY"])["CITY"]) == 45

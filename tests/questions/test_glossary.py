@@ -1,4 +1,5 @@
 import pytest
+from openpyxl import Workbook
 
 from lab.errors import LabError
 from lab.questions import QuestionSettings, build_questions
@@ -47,7 +48,9 @@ def test_files_as_people_save_them(save, name, text):
         ("g.yaml", "CITY: {defintion: место}", "CITY: .*Did you mean 'definition'"),
         ("g.yaml", "CITY: Город", "CITY: .*name: "),
         ("g.yaml", "CITY: {name: a}\nCITY: {name: b}", "line 2: duplicate key"),
-        ("g.xlsx", "", "neither a .yaml"),
+        ("g.xlsx", CSV, "not an Excel workbook"),
+        ("g.ods", "", "neither a .yaml"),
+        ("g.csv", "Тип;Назавние;Определение\nCITY;Город;место\n", "'назавние'. Did you mean 'название'"),
     ],
 )
 def test_faults_name_their_place(save, name, text, message):
@@ -55,9 +58,32 @@ def test_faults_name_their_place(save, name, text, message):
         load_glossary(save(name, text))
 
 
-def test_a_legacy_encoding_is_refused(save):
-    with pytest.raises(LabError, match="Save it as UTF-8"):
-        load_glossary(save("g.csv", CSV, "cp1251"))
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16", "utf-8-sig"])
+@pytest.mark.parametrize("header", ["type;name;definition", "Тип сущности;НАЗВАНИЕ;Определение;Описание"])
+def test_a_csv_from_excel(save, header, encoding):
+    text = f"{header}\r\nCITY;Город;место, где живут\r\nDATE;Дата;\r\n"
+    assert load_glossary(save("g.csv", text, encoding)).entries == ENTRIES
+
+
+def test_a_western_code_page(save):
+    path = save("g.csv", "type;name;definition\nLOC;Område;et sted på kortet, fx en ø\n", "cp1252")
+    assert load_glossary(path).entry("LOC") == Entry(name="Område", definition="et sted på kortet, fx en ø")
+
+
+def test_a_workbook(tmp_path):
+    workbook = Workbook()
+    workbook.active.append(["Заметки"])
+    sheet = workbook.create_sheet("Типы")
+    for row in [["Мои типы"], [], [None, "Тип", "Название", "Определение"]]:
+        sheet.append(row)
+    for row in [[None, "CITY ", "Город", "место,\nгде живут"], [], [None, "DATE", "Дата"], [None, 7, 1984]]:
+        sheet.append(row)
+    workbook.save(tmp_path / "g.xlsx")
+    assert load_glossary(str(tmp_path / "g.xlsx")).entries == ENTRIES | {"7": Entry(name="1984")}
+    workbook.copy_worksheet(sheet)
+    workbook.save(tmp_path / "g.xlsx")
+    with pytest.raises(LabError, match="sheets 'Типы' and 'Типы Copy'"):
+        load_glossary(str(tmp_path / "g.xlsx"))
 
 
 def test_a_mistyped_shipped_name():
@@ -65,9 +91,10 @@ def test_a_mistyped_shipped_name():
         load_glossary("nerl")
 
 
-def test_nerel_is_complete():
-    entries = load_glossary("nerel").entries.values()
-    assert len({entry.name for entry in entries if entry.name and entry.definition}) == 29
+@pytest.mark.parametrize(("name", "types"), [("nerel", 29), ("nerel-bio", 41)])
+def test_a_shipped_glossary_is_complete(name, types):
+    entries = load_glossary(name).entries.values()
+    assert len({entry.name for entry in entries if entry.name and entry.definition}) == types
 
 
 def test_a_partial_glossary_serves_until_a_missing_definition_is_needed(make_corpus, save):
@@ -79,10 +106,23 @@ def test_a_partial_glossary_serves_until_a_missing_definition_is_needed(make_cor
     assert build_questions(corpus, settings) == {"CITY": "Город - это место.", "DATE": "Когда?"}
 
 
-def test_a_type_spelt_otherwise_is_not_silently_dropped(make_corpus, save):
-    corpus = make_corpus(MENTIONS, glossary=save("g.csv", CSV.replace("CITY", "City")))
-    with pytest.raises(LabError, match="says 'City' where the corpus says 'CITY'"):
+@pytest.mark.parametrize("row", ["City", "CITYS", "CITIES", "CTIY", "B-CITY", "СITY", "CI\u200bTY", "CIT"])
+def test_a_type_spelt_otherwise_is_not_silently_dropped(make_corpus, save, row):
+    corpus = make_corpus(MENTIONS, glossary=save("g.csv", CSV.replace("CITY", row)))
+    with pytest.raises(LabError, match=f"says '{row}' where the corpus says 'CITY'"):
         build_questions(corpus, QuestionSettings())
+
+
+def test_rows_of_other_types_are_allowed(make_corpus, save):
+    corpus = make_corpus(
+        MENTIONS, glossary=save("g.csv", "type,name\nCITY,Город\nCITIES,Города\nLAW,Закон\n")
+    )
+    assert build_questions(corpus, QuestionSettings(template="keyword")) == {"CITY": "Город", "DATE": "Date"}
+
+
+def test_a_glossary_of_other_types_is_refused(make_corpus):
+    with pytest.raises(LabError, match=r"none of the corpus's types.*DNA.*CITY, DATE"):
+        build_questions(make_corpus(MENTIONS, glossary="genia"), QuestionSettings())
 
 
 @pytest.mark.parametrize(
@@ -102,7 +142,7 @@ def test_synonyms_are_a_list_or_one_cell(save, name, text):
     assert load_glossary(save(name, text)).entries == {"CITY": entry}
 
 
-@pytest.mark.parametrize("name", ["nerel", "genia"])
+@pytest.mark.parametrize("name", ["nerel", "nerel-bio", "genia"])
 @pytest.mark.parametrize("field", ["synonyms", "encyclopedia", "guideline"])
 def test_each_shipped_type_has_a_field_of_its_own(name, field):
     values = [getattr(entry, field) for entry in load_glossary(name).entries.values()]
