@@ -3,13 +3,16 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from lab.errors import LabError, suggest
 from lab.files import read_text
+
+_SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
 
 
 class Settings(BaseModel):
@@ -22,12 +25,31 @@ class Settings(BaseModel):
     def _check_keys(cls, values: Any) -> Any:
         if values is None:  # a heading with nothing under it
             return {}
-        for key, value in values.items() if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
-            if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float, int | None):
-                raise ValueError(f"'{key}' needs a number, not {str(value).lower()}")
-        return values
+        if not isinstance(values, Mapping):
+            return values
+        return {key: cls._read_value(key, value) for key, value in values.items()}
+
+    @classmethod
+    def _read_value(cls, key: str, value: Any) -> Any:
+        """`no` turns a switch off, but where a setting takes text it is a word, such as Norwegian's code."""
+        if key not in cls.model_fields:
+            raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+        annotation = cls.model_fields[key].annotation
+        if isinstance(value, bool) and annotation in (int, float, int | None):
+            raise ValueError(f"'{key}' needs a number, not {str(value).lower()}")
+        if isinstance(value, str) and value.lower() in _SWITCH_WORDS and _is_switch(annotation):
+            return _SWITCH_WORDS[value.lower()]
+        return value
+
+
+def _is_switch(annotation: Any) -> bool:
+    """Whether a setting of this type may be a truth value, a group or a fixed choice, and nothing else."""
+    if get_origin(annotation) is Annotated:
+        return _is_switch(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return all(_is_switch(part) for part in get_args(annotation))
+    is_group = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    return is_group or annotation in (bool, NoneType) or get_origin(annotation) in (Literal, dict)
 
 
 def resolve_path(path: Path | str, info: ValidationInfo) -> Path:
@@ -39,10 +61,15 @@ SettingsPath = Annotated[Path, AfterValidator(resolve_path)]
 AnySettings = TypeVar("AnySettings", bound=BaseModel)
 
 
-def validate(kind: type[AnySettings], values: Any, source: Path | str, folder: Path = Path()) -> AnySettings:
-    """Build settings from plain values. `source` names them in errors, and paths start from `folder`."""
+def validate(
+    kind: type[AnySettings], values: Any, source: Path | str, folder: Path = Path(), stored: bool = False
+) -> AnySettings:
+    """Build settings from plain values. `source` names them in errors, and paths start from `folder`.
+
+    `stored` values were checked when the lab wrote them, so they may name a plugin's slot that is absent.
+    """
     try:
-        return kind.model_validate(values, context={"folder": folder})
+        return kind.model_validate(values, context={"folder": folder, "stored": stored})
     except ValidationError as error:
         problems = dict.fromkeys(_describe(problem) for problem in error.errors())
         raise LabError("\n".join(f"{source}: {problem}" for problem in problems)) from error
@@ -75,7 +102,16 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 2e-5 as a string.
+# YAML 1.1 reads `no` as false, 2027-02-30 as a faulty date and 2e-5 as a string. These follow YAML 1.2.
+_Loader.yaml_implicit_resolvers = {
+    first: [
+        (tag, pattern) for tag, pattern in resolvers if not tag.endswith((":bool", ":timestamp", ":value"))
+    ]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:bool", re.compile(r"^(true|True|TRUE|false|False|FALSE)$"), list("tTfF")
+)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
 )

@@ -16,4 +16,4 @@ def read_stored(kind: type[AnySettings], path: Path) -> AnySettings:
         raise LabError(f"{path} is damaged, or was not written by the lab ({error}).") from error
     if number > (known := kind.model_fields["format"].default):
         raise LabError(f"{path} has format {number}, and this release reads up to {known}. Upgrade mrc-lab.")
-    return validate(kind, values, path, path.parent)
+    return validate(kind, values, path, path.parent, stored=True)
