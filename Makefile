@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/lab demo
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-gpu: install
 	$(BIN)/pytest --gpu

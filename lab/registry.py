@@ -14,6 +14,8 @@ from lab.errors import LabError
 Entry = TypeVar("Entry")
 
 ENTRY_POINT_GROUP = "mrc_lab.plugins"
+_FILE_MODULE_PREFIX = "lab_plugin_"
+_registries: list["Registry"] = []
 _plugin_files: list[Path] = []
 _packages_are_loaded = False
 
@@ -25,6 +27,7 @@ class Registry(Mapping[str, Entry]):
         self._noun = noun
         self._entries: dict[str, Entry] = {}
         self._modules: dict[str, str] = {}
+        _registries.append(self)
 
     def add(self, name: str, entry: Entry, module: str) -> None:
         """Only the `module` that defined an entry may replace it, as when a notebook's cell runs again."""
@@ -34,6 +37,11 @@ class Registry(Mapping[str, Entry]):
                 "Choose another name."
             )
         self._entries[name] = entry
+
+    def forget_plugin_files(self) -> None:
+        for name, module in list(self._modules.items()):
+            if module.startswith(_FILE_MODULE_PREFIX):
+                del self._entries[name], self._modules[name]
 
     def __getitem__(self, name: str) -> Entry:
         return self._all()[name]
@@ -55,7 +63,7 @@ def load_plugin(file: Path | str) -> None:
     if path in _plugin_files:
         return
     # Named by its content, so that it hides no real module and has one name on every machine.
-    spec = spec_from_file_location(f"lab_plugin_{_digest(path)}", path)
+    spec = spec_from_file_location(_FILE_MODULE_PREFIX + _digest(path), path)
     if spec is None or spec.loader is None:
         raise LabError(f"The plugin {file} is not a Python file. Its name must end in .py.")
     sys.modules[spec.name] = module = module_from_spec(spec)
@@ -71,6 +79,13 @@ def load_plugin(file: Path | str) -> None:
 def plugin_files() -> list[Path]:
     """Those that this process has loaded, which its workers must load too."""
     return list(_plugin_files)
+
+
+def forget_plugins() -> None:
+    """Undo what plugin files registered, for a process that outlives one command and serves the next."""
+    for registry in _registries:
+        registry.forget_plugin_files()
+    _plugin_files.clear()
 
 
 def _digest(plugin: Path) -> str:

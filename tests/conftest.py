@@ -9,6 +9,7 @@ from hypothesis import settings
 from lab.cli.main import main
 from tests.tiny import build_bert, build_xlmr, write_corpus
 
+pytest_plugins = ["tests.browser"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -33,7 +33,9 @@ def test_only_a_named_server_is_contacted(tmp_path, tiny_corpus, tiny_bert):
     write_study(tmp_path, tiny_corpus, tiny_bert)
     # Telemetry turns itself off under pytest and CI, and this process has set the lab's own switches.
     environment = {
-        name: os.environ[name] for name in ("PATH", "HOME", "OMP_NUM_THREADS") if name in os.environ
+        name: os.environ[name]
+        for name in ("PATH", "HOME", "OMP_NUM_THREADS", "PYTHONPATH")
+        if name in os.environ
     }
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))

@@ -25,7 +25,15 @@ _SECONDS_BETWEEN_LOG_LINES = 20
 
 
 def print_json(value: Any) -> None:
-    typer.echo(json.dumps(value, ensure_ascii=False, indent=2))
+    print_data(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_data(text: str) -> None:
+    """For programs to read, so in UTF-8 whatever the console's encoding.
+
+    A file name that isn't UTF-8 holds lone surrogates, which come out as JSON's own escapes.
+    """
+    typer.echo(text.encode(errors="backslashreplace"))
 
 
 def printable(text: str) -> str:

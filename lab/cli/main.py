@@ -1,9 +1,13 @@
 """The `lab` command."""
 
 import sys
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+import lab
 from lab.cli import analysis, ask, attention, data, graph, quality, questions, run, score, study, workspace
 from lab.cli.common import print_note
 from lab.errors import LabError
@@ -40,7 +44,30 @@ for command in (
     app.command()(command)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"mrc-lab {lab.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _load_plugins(
+    plugins: Annotated[
+        list[Path] | None,
+        typer.Option("--plugin", metavar="FILE.py", help="Load your own registrations first. Repeatable."),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    for file in plugins or ():
+        lab.load_plugin(file)
+
+
 def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, TextIOWrapper):  # a console's encoding may lack a letter of the user's text
+            stream.reconfigure(errors="backslashreplace")
     try:
         app()
     except (LabError, OSError) as error:
