@@ -18,8 +18,7 @@ def graph(
     device: DeviceOption = "auto",
 ) -> None:
     """Draw a sentence's adjacency matrix and entity graph under a sodner model."""
-    from lab.analysis.graphs import entity_graphs
     from lab.report.graph_figures import graph_figures
     from lab.runs import load_model
 
-    write(out, {}, graph_figures(choose_sentence(entity_graphs(load_model(model, device), text), sentence)))
+    write(out, {}, graph_figures(choose_sentence(load_model(model, device).entity_graphs(text), sentence)))

@@ -40,6 +40,7 @@ DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 def train(
     run_file: Annotated[Path, typer.Argument(help="A YAML file with data and model settings.")],
     assignments: SetOption = None,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Replace an equal run with a new one.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train one run, unless an equal one is already there."""
@@ -48,7 +49,7 @@ def train(
 
     settings = read_run_settings(run_file, parse_overrides(assignments or ()))
     with show_progress() as progress:
-        folder = train_run(settings, progress=progress, on_note=print_note)
+        folder = train_run(settings, progress=progress, on_note=print_note, retrain=retrain)
     record = folder.record
     for note in record.notes:
         print_note(note)

@@ -9,7 +9,7 @@ from torch import nn
 from lab.models.defaults import Defaults
 from lab.models.neural import Found
 from lab.models.reader import Reader
-from lab.models.settings import JointSettings
+from lab.models.reader_settings import JointSettings
 from lab.neural.batching import Batch
 from lab.neural.device import to_device
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
@@ -48,13 +48,13 @@ class JointReader(Reader[JointSettings]):
     adapting_defaults = Defaults(batch_size=16, epochs=2, least_steps=36, negatives=3, validates_once=True)
     head: JointHead
 
-    def _build_frames(self) -> list[Frame]:
+    def build_frames(self) -> list[Frame]:
         return [self.tokenizer.frame(question) for question in self.question_pieces]
 
-    def _build_head(self, width: int) -> JointHead:
+    def build_head(self, width: int) -> JointHead:
         return JointHead(width, self.settings.matcher)
 
-    def _draw_readings(
+    def draw_readings(
         self,
         windows: Sequence[Window],
         gold: Sequence[np.ndarray],
@@ -62,12 +62,12 @@ class JointReader(Reader[JointSettings]):
         random: np.random.Generator,
     ) -> Readings:
         if self.settings.unanswerable == "all":
-            return super()._draw_readings(windows, gold, rows, random)
+            return super().draw_readings(windows, gold, rows, random)
         return sample_readings(
             asking_chances(windows, gold, len(self.types), self.settings.unanswerable)[rows], random
         )
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         answers = [
             mentions[mentions[:, 2] == asked] for mentions, asked in zip(gold, readings.frame, strict=True)
         ]
@@ -83,7 +83,7 @@ class JointReader(Reader[JointSettings]):
             + binary_loss(self.head.match_spans(starts, ends, first, last), gold_spans, span_weights)
         )
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         """The start, the end and their match must each pass, so the least is the confidence."""
         starts, ends = self.head.borders(self.encoder(batch.packed), batch)
         as_start, as_end = _chances(torch.stack([self.head.start(starts), self.head.end(ends)]))

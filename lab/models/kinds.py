@@ -1,76 +1,92 @@
-"""Reading a model's settings by their kind. No torch here."""
+"""The kinds of model, and reading settings by their kind. No torch here."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, SerializeAsAny, TypeAdapter, ValidationInfo
 
-from lab.config import Settings, SettingsPath
-from lab.errors import suggest
-from lab.models.baselines import settings as baselines
-from lab.models.settings import CommonSettings, JointSettings, OnePassSettings
+from lab.errors import LabError, suggest
+from lab.identity import as_stored
+from lab.models.settings import CommonSettings
+from lab.registry import Registry
+
+if TYPE_CHECKING:
+    from lab.models.model import Model
+
+DEFAULT_KIND = "joint"
+ModelClass = TypeVar("ModelClass", bound="type[Model] | str")
+
+
+@dataclass(frozen=True)
+class Kind:
+    settings: type[CommonSettings]
+    version: int
+    source: "type[Model] | str"
+
+    @property
+    def model(self) -> "type[Model]":
+        return resolve_name(self.source) if isinstance(self.source, str) else self.source
+
+    @property
+    def module(self) -> str:
+        return self.source.partition(":")[0] if isinstance(self.source, str) else self.source.__module__
+
+
+MODELS = Registry[Kind]("model")
+
+
+def register_model(
+    kind: str, settings: type[CommonSettings], version: int = 1
+) -> Callable[[ModelClass], ModelClass]:
+    """A decorator that makes a `Model` class available as `model.kind`.
+
+    Raise `version` when the same settings would give another result, so that runs get new ids. In place of
+    the class, `"module:Class"` puts off its import, and torch's, until a run trains or loads.
+    """
+    if not (isinstance(kind, str) and isinstance(settings, type) and issubclass(settings, CommonSettings)):
+        raise LabError('Give register_model a name and a class of settings: ("mine", SpanSettings).')
+
+    def register(model: ModelClass) -> ModelClass:
+        entry = Kind(settings, version, model)
+        MODELS.add(kind, entry, entry.module)
+        return model
+
+    return register
+
+
+def settings_class(kind: str | None = None) -> type[CommonSettings]:
+    """That of the default kind for None, and for a name that no model has."""
+    return MODELS.get(str(kind), MODELS[DEFAULT_KIND]).settings
 
 
 def _by_kind(values: Any, info: ValidationInfo) -> Any:
     if values is not None and not isinstance(values, Mapping):
         return values
-    kind = str((values or {}).get("kind", "joint"))
-    if kind not in KINDS:
-        raise ValueError(f"unknown kind '{kind}'. {suggest(kind, KINDS)}")
-    return KINDS[kind].model_validate(values, context=info.context)
+    values = {"kind": DEFAULT_KIND, **(values or {})}
+    if (kind := str(values["kind"])) not in MODELS:
+        raise ValueError(
+            f"unknown kind '{kind}'. {suggest(kind, MODELS)} A plugin's model needs: lab --plugin FILE.py"
+        )
+    return MODELS[kind].settings.model_validate(values, context=info.context)
 
 
 ModelSettings = Annotated[SerializeAsAny[CommonSettings], BeforeValidator(_by_kind)]
+_ADAPTER: TypeAdapter[CommonSettings] = TypeAdapter(ModelSettings)
 
 
-class MemberSettings(Settings):
-    """Where a member of an ensemble gets its predictions."""
-
-    model: ModelSettings | None = None  # trained as a run with the ensemble's data, seed and objective
-    run: SettingsPath | None = None
-    dev: SettingsPath | None = None
-    test: SettingsPath | None = None
-
-    @model_validator(mode="after")
-    def _check_source(self) -> Self:
-        if sum(each is not None for each in (self.model, self.run, self.dev)) != 1 or (
-            self.test and not self.dev
-        ):
-            raise ValueError("needs one of: model, run (a folder), or dev and perhaps test (predictions)")
-        return self
+def stored_settings(values: Mapping[str, Any]) -> CommonSettings:
+    """A model's settings as a run recorded them. Of a plugin's model that isn't loaded, the common ones."""
+    if values.get("kind") not in MODELS:
+        common = {key: value for key, value in values.items() if key in CommonSettings.model_fields}
+        if values.get("trunk") and common.get("types") == "auto":
+            common["types"] = "few_shot"
+        return CommonSettings.model_validate(common)
+    return as_stored(_ADAPTER.validate_python(values, context={"stored": True}))
 
 
-class EnsembleSettings(CommonSettings):
-    kind: Literal["ensemble"] = "ensemble"
-    members: dict[str, MemberSettings] = Field(min_length=2)
-    combine: Literal["type", "group", "vote", "mean"] = "type"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _need_half(cls, values: Any) -> Any:
-        pools = isinstance(values, Mapping) and values.get("combine") in ("vote", "mean")
-        return {"threshold": 0.5, **values} if pools else values
-
-    @field_validator("tune_thresholds")
-    @classmethod
-    def _check_tuning(cls, group: str | None) -> None:
-        if group:
-            raise ValueError("an ensemble sees only what passed its members' thresholds. Tune theirs")
-
-
-KINDS: dict[str, type[CommonSettings]] = {
-    each.model_fields["kind"].default: each
-    for each in (
-        JointSettings,
-        OnePassSettings,
-        baselines.GazetteerSettings,
-        baselines.TaggerSettings,
-        baselines.LayeredSettings,
-        baselines.CrfSettings,
-        baselines.SecondBestSettings,
-        baselines.PyramidSettings,
-        baselines.LocateLabelSettings,
-        baselines.SodnerSettings,
-        EnsembleSettings,
-    )
-}
+def __getattr__(name: str) -> Any:  # TEMPORARY, until study and analysis stop importing KINDS
+    if name != "KINDS":
+        raise AttributeError(name)
+    return {kind: entry.settings for kind, entry in MODELS.items()}

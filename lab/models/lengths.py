@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from lab.errors import LabError
-from lab.models.settings import ReaderSettings
+from lab.models.reader_settings import ReaderSettings
 from lab.neural.tokenizer import Frame, Tokenizer
 
 

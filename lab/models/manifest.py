@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from lab.errors import LabError
+from lab.identity import as_stored
 from lab.models.kinds import ModelSettings
+from lab.models.run_files import MANIFEST_FILE
 from lab.stored import read_stored
-
-MANIFEST_FILE, HEAD_FILE, ENCODER_FOLDER = "model.json", "head.safetensors", "encoder"
 
 
 class Manifest(BaseModel):
@@ -25,4 +25,5 @@ class Manifest(BaseModel):
             raise LabError(
                 f"{folder} is neither a finished run nor an exported model: it has no {MANIFEST_FILE}."
             )
-        return read_stored(cls, folder / MANIFEST_FILE)
+        manifest = read_stored(cls, folder / MANIFEST_FILE)
+        return manifest.model_copy(update={"settings": as_stored(manifest.settings)})

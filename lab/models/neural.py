@@ -1,30 +1,26 @@
 """What the models on an encoder share: from documents to batches, and from found spans back to documents."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
-from torch import nn
 
 from lab.document import Document, Mention
 from lab.errors import LabError
 from lab.models.defaults import Defaults
-from lab.models.manifest import ENCODER_FOLDER, HEAD_FILE
-from lab.models.model import Model
-from lab.models.settings import NeuralSettings, SpanSettings
+from lab.models.network import FREE_MEMORY, AnyNeuralSettings, NetworkModel
+from lab.models.settings import SpanSettings
 from lab.neural import pretrained
-from lab.neural.batching import Batch, shuffled_batches, sorted_batches
+from lab.neural.batching import Batch, places_in_runs, shuffled_batches, sorted_batches
 from lab.neural.checkpoint import Checkpoint
-from lab.neural.device import autocast, explain_out_of_memory, pick_device, pick_precision
-from lab.neural.dropout import set_dropout
-from lab.neural.encoder import Encoder, replaying
+from lab.neural.device import autocast, explain_out_of_memory
+from lab.neural.encoder import replaying
 from lab.neural.readings import (
     Readings,
     all_readings,
@@ -33,14 +29,14 @@ from lab.neural.readings import (
     sample_readings,
     types_present,
 )
-from lab.neural.tokenizer import get_tokenizer
 from lab.neural.training import Step, Validate, train
 from lab.neural.windows import END, START, Window, cut_windows
 from lab.progress import Progress, silent
 
 _PREDICTION_PIECES = {"cpu": 2048, "cuda": 16384}
 _SENTENCE_PIECES = 32  # about
-_FREE_MEMORY = "Free some on this device, or choose another device or a smaller encoder."
+# An untrained model may give every span some confidence. Average precision hardly depends on that tail.
+_CANDIDATES_PER_WINDOW = 32  # of each type
 
 
 class Found(NamedTuple):
@@ -53,6 +49,13 @@ class Found(NamedTuple):
 
     def only(self, chosen: np.ndarray) -> "Found":
         return Found(*(each[chosen] for each in self))
+
+    def ranks(self, window: np.ndarray) -> np.ndarray:
+        """Each span's place by confidence, from 0, among those of its window and type."""
+        group = window * (self.type.max(initial=0) + 1) + self.type
+        ranks = np.empty(len(group), dtype=np.int64)
+        ranks[np.lexsort((-self.confidence, group))] = places_in_runs(np.unique(group, return_counts=True)[1])
+        return ranks
 
     @classmethod
     def join(cls, parts: Sequence[Sequence[np.ndarray]]) -> "Found":
@@ -67,13 +70,14 @@ class Found(NamedTuple):
         return cls(first[spans], last[spans], types, confidence)
 
 
-AnyNeuralSettings = TypeVar("AnyNeuralSettings", bound=NeuralSettings)
+class NeuralModel(NetworkModel[AnyNeuralSettings]):
+    """A subclass gives `build_head`, `loss` and `find`."""
 
-
-class NeuralModel(Model[AnyNeuralSettings]):
     defaults: ClassVar[Defaults] = Defaults(batch_size=16, epochs=6, least_steps=400)
-    encoder: Encoder
-    head: nn.Module
+    adapting_defaults: ClassVar[Defaults] = Defaults(
+        batch_size=8, epochs=2, least_steps=120, negatives=1.5, validates_once=True
+    )
+    _is_ranking = False
 
     def __init__(
         self,
@@ -83,24 +87,15 @@ class NeuralModel(Model[AnyNeuralSettings]):
         device: str = "auto",
         saved: Path | None = None,
     ) -> None:
-        super().__init__(settings, language, questions, device)
-        self.device = pick_device(device)
-        self.trunk: Path | None = None  # a saved model that training starts from
-        self._source = str(saved / ENCODER_FOLDER if saved else settings.encoder_for(language))
-        self.tokenizer = get_tokenizer(self._source)
-        if saved is None:  # a saved model has finished training
-            _check_depth(settings.training.frozen_layers or 0, self._source)
+        super().__init__(settings, language, questions, device, saved)
         self._set_questions(questions)
 
     @abstractmethod
-    def _build_head(self, width: int) -> nn.Module: ...
-
-    @abstractmethod
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         """The batch's summed loss, given the gold of each reading's window."""
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
-        """A model whose mentions are more than plain spans replaces `_read` instead."""
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+        """A model whose mentions are more than plain spans replaces `read_mentions` instead."""
         raise NotImplementedError
 
     def fit(
@@ -111,17 +106,22 @@ class NeuralModel(Model[AnyNeuralSettings]):
         progress: Progress = silent,
         checkpoint: Checkpoint | None = None,
     ) -> int:
-        windows, gold = self._training_set(documents)
-        self.settings = self._settled(windows, gold)
+        if self.settings.training.epochs == 0:
+            self.build_network(seed)
+            if validate:
+                validate(0, 0, progress)
+            return 0
+        windows, gold = self.training_set(documents)
+        self.settings = self.settled(windows, gold)
         training = self.settings.training
-        self._build_network(seed, self.trunk)
-        self._start_training(gold)
+        self.build_network(seed)
+        self.start_training(gold)
         random = np.random.default_rng(seed)
 
         def loss_of(readings: Readings, step: Step) -> torch.Tensor:
             its_gold = [gold[at] for at in readings.window]
             with autocast(self.settings.precision, self.device), self._reworded(seed, step.number):
-                loss = self._loss(self._batch(windows, readings), readings, its_gold, step)
+                loss = self.loss(self._batch(windows, readings), readings, its_gold, step)
             return loss / (training.batch_size or 1)
 
         def draw_epoch() -> list[Readings]:
@@ -136,7 +136,12 @@ class NeuralModel(Model[AnyNeuralSettings]):
                 self.encoder, self.head, draw_epoch, loss_of, training, validate, progress, checkpoint
             )
 
-    def _predict(
+    def candidates(self, documents: Sequence[Document], progress: Progress = silent) -> list[Document]:
+        ranking = copy.copy(self)
+        ranking._is_ranking = True
+        return super(NeuralModel, ranking).candidates(documents, progress)
+
+    def find_mentions(
         self, documents: Sequence[Document], least: float, progress: Progress
     ) -> list[list[Mention]]:
         windows = self.windows_of(documents)
@@ -149,23 +154,29 @@ class NeuralModel(Model[AnyNeuralSettings]):
         with (
             torch.no_grad(),
             autocast(self.settings.precision, self.device),
-            explain_out_of_memory(_FREE_MEMORY),
+            explain_out_of_memory(FREE_MEMORY),
         ):
-            self._start_predicting()
+            self.start_predicting()
             for chosen in sorted_batches(lengths, _PREDICTION_PIECES[self.device.type]):
                 batch = self._batch(windows, readings[chosen])
-                for word, mention in self._read(batch, readings[chosen], least):
+                for word, mention in self.read_mentions(batch, readings[chosen], least):
                     if batch.is_owned[word]:
                         mentions[batch.windows[batch.window_of_word[word]].document].append(mention)
                 done += lengths[chosen].sum()
                 progress("", float(done / total))
         return mentions
 
-    def _read(self, batch: Batch, readings: Readings, threshold: float) -> Iterator[tuple[int, Mention]]:
+    def read_mentions(
+        self, batch: Batch, readings: Readings, threshold: float
+    ) -> Iterator[tuple[int, Mention]]:
         """Each mention, with its first word."""
-        return self._as_mentions(batch, self._find(batch, readings, threshold))
+        found = self.find(batch, readings, threshold)
+        if self._is_ranking:
+            is_among_best = found.ranks(batch.window_of_word[found.first_word]) < _CANDIDATES_PER_WINDOW
+            found = found.only(is_among_best | (found.confidence >= self.settings.threshold))
+        return self.as_mentions(batch, found)
 
-    def _as_mentions(self, batch: Batch, found: Found) -> Iterator[tuple[int, Mention]]:
+    def as_mentions(self, batch: Batch, found: Found) -> Iterator[tuple[int, Mention]]:
         columns = (
             found.first_word,
             batch.words[found.first_word, START],
@@ -176,30 +187,12 @@ class NeuralModel(Model[AnyNeuralSettings]):
         for word, start, end, kind, confidence in zip(*(each.tolist() for each in columns), strict=True):
             yield word, Mention(start, end, self.types[kind], (), float(f"{confidence:.6g}"))
 
-    def _save(self, folder: Path) -> None:
-        self.encoder.save(folder / ENCODER_FOLDER)
-        self.tokenizer.save(folder / ENCODER_FOLDER)
-        save_file(self.head.state_dict(), folder / HEAD_FILE)
-
-    def _load(self, folder: Path) -> None:
-        self._build_network(0, folder)
-
-    @property
-    def hardware(self) -> dict[str, str]:
-        on_gpu = self.device.type == "cuda"
-        return {
-            "device": torch.cuda.get_device_name(self.device)
-            if on_gpu
-            else f"CPU, {torch.get_num_threads()} threads",
-            "precision": pick_precision(self.settings.precision, self.device),
-        }
-
     def training_work(self, documents: Sequence[Document]) -> tuple[AnyNeuralSettings, int]:
         """The settings that `fit` settles on, and about how many pieces the encoder reads in an epoch."""
-        windows, gold = self._training_set(documents)
+        windows, gold = self.training_set(documents)
         readings = self._draw_epoch(windows, gold, np.random.default_rng(0))
         with self._reworded(0, 0):
-            return self._settled(windows, gold), int(self._pieces_read(windows, readings).sum())
+            return self.settled(windows, gold), int(self._pieces_read(windows, readings).sum())
 
     def prediction_work(self, documents: Sequence[Document]) -> int:
         """How many pieces the encoder reads in `predict`."""
@@ -217,12 +210,12 @@ class NeuralModel(Model[AnyNeuralSettings]):
 
     @property
     def _defaults(self) -> Defaults:
-        return self.defaults
+        return self.adapting_defaults if self.settings.adapts else self.defaults
 
-    def _start_training(self, gold: Sequence[np.ndarray]) -> None:
+    def start_training(self, gold: Sequence[np.ndarray]) -> None:
         """Work that all the steps of one training share."""
 
-    def _start_predicting(self) -> None:
+    def start_predicting(self) -> None:
         """Work that all the batches of one prediction share."""
 
     def _set_questions(self, questions: Mapping[str, str]) -> None:
@@ -235,30 +228,13 @@ class NeuralModel(Model[AnyNeuralSettings]):
         """The questions as this training step asks them."""
         return nullcontext()
 
-    def _build_encoder(self, source: str, **loading: Any) -> Encoder:
-        return Encoder(source, **loading)
-
-    def _build_network(self, seed: int, saved: Path | None) -> None:
-        if saved:
-            self.encoder = self._build_encoder(str(saved.resolve() / ENCODER_FOLDER), use_safetensors=True)
-        else:
-            self.encoder = self._build_encoder(self._source)
-        training = self.settings.training
-        self.encoder.freeze(not training.train_embeddings, training.frozen_layers or 0)
-        torch.manual_seed(seed)
-        self.head = self._build_head(self.encoder.width)
-        if saved:
-            load_weights(self.head, saved / HEAD_FILE)
-        for part in self.encoder, self.head:
-            set_dropout(part, training.dropout)
-            with explain_out_of_memory(_FREE_MEMORY):
-                part.to(self.device)
-
-    def _settled(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> AnyNeuralSettings:
+    def settled(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> AnyNeuralSettings:
         """The settings, with what they left open fitted to this training set."""
         readings = len(self._draw_epoch(windows, gold, np.random.default_rng(0)))
-        width = pretrained.load_config(self._source).hidden_size
-        sentences = round(_lengths(windows).mean() / _SENTENCE_PIECES) if self.settings.context else 1
+        width = pretrained.load_config(self.source).hidden_size
+        sentences = (
+            round(_lengths(windows).mean() / _SENTENCE_PIECES) if self.settings.context == "joined" else 1
+        )
         training = self._defaults.settle(self.settings.training, readings, width, sentences)
         return self.settings.model_copy(update={"training": training})
 
@@ -271,10 +247,10 @@ class NeuralModel(Model[AnyNeuralSettings]):
             readings = sample_readings(chances, random)
             return replace(readings, weight=np.ones_like(readings.weight))
         rows = repeat_rare(has_type, training.rare_repeats)
-        readings = self._draw_readings(windows, gold, rows, random)
+        readings = self.draw_readings(windows, gold, rows, random)
         return replace(readings, window=rows[readings.window])
 
-    def _draw_readings(
+    def draw_readings(
         self,
         windows: Sequence[Window],
         gold: Sequence[np.ndarray],
@@ -292,22 +268,6 @@ class NeuralModel(Model[AnyNeuralSettings]):
     def _batch(self, windows: Sequence[Window], readings: Readings) -> Batch:
         chosen = [windows[at] for at in readings.window]
         return Batch(chosen, [self.frames[at] for at in readings.frame], self._longest_span or 1)
-
-
-def load_weights(network: nn.Module, file: Path, **shared: torch.Tensor) -> None:
-    """`shared` holds the weights that the file leaves to another."""
-    try:
-        network.load_state_dict({**shared, **load_file(file)})
-    except (SafetensorError, RuntimeError) as error:
-        raise LabError(f"{file} is damaged: {error}") from error
-
-
-def _check_depth(frozen: int, encoder: str) -> None:
-    if frozen > (depth := pretrained.load_config(encoder).num_hidden_layers):
-        raise LabError(
-            f"frozen_layers is {frozen}, but the encoder has {depth} layers. "
-            f"Lower it in model.training or model.trunk.training; at {depth}, only the head learns."
-        )
 
 
 def _lengths(windows: Sequence[Window]) -> np.ndarray:

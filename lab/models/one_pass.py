@@ -11,7 +11,7 @@ from lab.errors import LabError
 from lab.models.defaults import Defaults
 from lab.models.neural import Found
 from lab.models.reader import Reader
-from lab.models.settings import OnePassSettings
+from lab.models.reader_settings import OnePassSettings
 from lab.neural.batching import Batch, Packed
 from lab.neural.device import full_precision, to_device
 from lab.neural.heads import RowLinear, WordBorders, binary_loss
@@ -94,7 +94,7 @@ def smoothed_targets(
 
 def _check_neighbours_lose(weight: float, settings: OnePassSettings) -> None:
     """A type's weight also multiplies what its mentions lend to their four neighbours."""
-    lent = (settings.boundary_smoothing or 0) / 4
+    lent = settings.boundary_smoothing / 4
     if (confidence := weight * lent / (weight * lent + 1 - lent)) >= settings.threshold:
         raise LabError(
             f"The rarest type's spans with a wrong border would learn a confidence of {confidence:.2f}, "
@@ -108,21 +108,21 @@ class OnePassReader(Reader[OnePassSettings]):
     _questions: QuestionStates
     _mention_weights: torch.Tensor | None  # [types]
 
-    def _build_frames(self) -> list[Frame]:
+    def build_frames(self) -> list[Frame]:
         return [self.tokenizer.frame()]
 
-    def _build_head(self, width: int) -> OnePassHead:
+    def build_head(self, width: int) -> OnePassHead:
         return OnePassHead(width, self.settings.span_width, self.settings.max_span_words)
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
-        often = self.settings.redraw_questions or self.settings.trunk
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+        often = self.settings.redraw_questions or self.settings.adapts
         if step.number % (_STEPS_BETWEEN_FREQUENT_READINGS if often else STEPS_IN_A_ROUND) == 0:
             self._questions = self.read_questions()
         logits = self.head(self.encoder(batch.packed), batch, batch.spans(), self._questions)
-        places, shares = smoothed_targets(batch, gold, len(self.types), self.settings.boundary_smoothing or 0)
+        places, shares = smoothed_targets(batch, gold, len(self.types), self.settings.boundary_smoothing)
         return binary_loss(logits, places, shares=shares, type_weights=self._mention_weights)
 
-    def _start_training(self, gold: Sequence[np.ndarray]) -> None:
+    def start_training(self, gold: Sequence[np.ndarray]) -> None:
         self._mention_weights = None
         if power := self.settings.rare_weighting:
             counts = np.bincount(np.concatenate(gold)[:, 2], minlength=len(self.types)).clip(min=1)
@@ -130,10 +130,10 @@ class OnePassReader(Reader[OnePassSettings]):
             _check_neighbours_lose(weights.max(), self.settings)
             self._mention_weights = to_device(weights.astype(np.float32), self.device)
 
-    def _start_predicting(self) -> None:
+    def start_predicting(self) -> None:
         self._questions = self.read_questions()
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         first, last = batch.spans(batch.is_owned)
         logits = self.head(self.encoder(batch.packed), batch, (first, last), self._questions)
         return Found.among(first, last, logits, threshold)

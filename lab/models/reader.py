@@ -4,14 +4,13 @@ import copy
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import ClassVar, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from lab.models.defaults import Defaults
 from lab.models.lengths import check_lengths, split_wordings
 from lab.models.neural import NeuralModel
-from lab.models.settings import ReaderSettings
+from lab.models.reader_settings import ReaderSettings
 from lab.neural.tokenizer import Frame
 
 AnyReaderSettings = TypeVar("AnyReaderSettings", bound=ReaderSettings)
@@ -20,14 +19,13 @@ AnyReaderSettings = TypeVar("AnyReaderSettings", bound=ReaderSettings)
 class Reader(NeuralModel[AnyReaderSettings]):
     """A model that is asked one question per type, and marks the answers in a text."""
 
-    adapting_defaults: ClassVar[Defaults]  # from a trunk
     _wordings: Sequence[Sequence[np.ndarray]] = ()
 
     @abstractmethod
-    def _build_frames(self) -> list[Frame]:
+    def build_frames(self) -> list[Frame]:
         """The frames that each window is read in, for a prediction."""
 
-    def redraw_from(self, wordings: Mapping[str, Sequence[str]]) -> None:
+    def use_wordings(self, wordings: Mapping[str, Sequence[str]]) -> None:
         """Have training ask each type in any of its wordings, in place of its question."""
         self._wordings = split_wordings(wordings, self.types, self.tokenizer, self.settings)
 
@@ -40,10 +38,14 @@ class Reader(NeuralModel[AnyReaderSettings]):
         other.thresholds = {name: self.thresholds[name] for name in same}
         return other
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"question_pieces": dict(zip(self.types, map(len, self.question_pieces), strict=True))}
+
     def _set_questions(self, questions: Mapping[str, str]) -> None:
         self.questions, self.types = dict(questions), list(questions)
         self.question_pieces = [pieces for pieces, _ in self.tokenizer.split(list(questions.values()))]
-        self.frames = self._build_frames()
+        self.frames = self.build_frames()
         check_lengths(self.types, self.question_pieces, self.frames, self.tokenizer, self.settings)
 
     @contextmanager
@@ -52,12 +54,8 @@ class Reader(NeuralModel[AnyReaderSettings]):
         if self._wordings:
             random = np.random.default_rng([seed, step])
             self.question_pieces = [each[int(random.integers(len(each)))] for each in self._wordings]
-            self.frames = self._build_frames()
+            self.frames = self.build_frames()
         try:
             yield
         finally:
             self.question_pieces, self.frames = own
-
-    @property
-    def _defaults(self) -> Defaults:
-        return self.adapting_defaults if self.settings.trunk else self.defaults

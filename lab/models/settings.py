@@ -1,53 +1,198 @@
-"""The settings that models share, and the readers' own. No torch here, so that checking a file is instant."""
+"""The settings that models share. They also say what a model needs and refuses, with no torch."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from lab.config import Settings, resolve_path
-from lab.neural.settings import Precision, TrainingSettings, off_at
-from lab.questions.settings import QuestionSettings
+from lab.corpus.sentences import sentences_of
+from lab.errors import LabError, suggest
+from lab.identity import Off, Resolved, identify_file, identify_settings
+from lab.models.task import Task
+from lab.neural.settings import Precision, TrainingSettings
 
-# Off is None, which a run's id leaves out.
-Switch = Annotated[Literal[True] | None, BeforeValidator(lambda value: None if value is False else value)]
 TypeGroup = Literal["all", "frequent", "few_shot"]
+TYPE_GROUPS = "all", "frequent", "few_shot"
+TRUNK, TEACHER = "trunk", "teacher"
+_ENCODER_FILES = {".json", ".txt", ".model", ".safetensors", ".bin"}
+
+
+@dataclass(frozen=True)
+class NeededRun:
+    """A run that must come first. It has the needing run's settings, except for those given here."""
+
+    model: "CommonSettings"
+    place: str = ""  # starts an error about it
+    data: Mapping[str, Any] = field(default_factory=dict)
+    run: Mapping[str, Any] = field(default_factory=dict)  # such as seed, objective and score_test
+    # "predictions": its scored splits' files. "model": its weights, for a while.
+    # "base": its weights for good, since the needing run goes on from them.
+    gives: Literal["predictions", "model", "base"] = "model"
+
+
+def in_group(name: str, group: TypeGroup | tuple[str, ...], few_shot_types: Collection[str]) -> bool:
+    if isinstance(group, tuple):
+        return name in group
+    return group == "all" or (name in few_shot_types) == (group == "few_shot")
+
+
+def require_group(task: Task, group: TypeGroup, setting: str) -> None:
+    present = task.dev_types.intersection(task.corpus.types)
+    if not any(in_group(name, group, task.corpus.few_shot_types) for name in present):
+        raise LabError(
+            f"{setting} needs {group.replace('_', '-')} types that occur in train and dev. "
+            "Name the few-shot ones in data.few_shot_types; the others are the frequent ones."
+        )
+
+
+def no_effect(setting: str, cause: str) -> LabError:
+    """A search over a setting that does nothing would report that it makes no difference."""
+    return LabError(f"model.{setting} has no effect: {cause}. Leave it out of this run.")
+
+
+class CommonSettings(Settings):
+    summary: ClassVar[str] = ""  # one line for a report
+    reads_questions: ClassVar[bool] = False
+    has_graphs: ClassVar[bool] = False
+    refused_keys: ClassVar[tuple[str, ...]] = ()  # inherited settings that this kind doesn't take
+
+    kind: str = Field(description="Which model to train.")
+    types: Annotated[Literal["auto"] | TypeGroup | tuple[str, ...], Off("auto"), Resolved] = Field(
+        default="auto",
+        description="The types to find and score: `all`, `frequent`, `few_shot` or a list. "
+        "`auto` is the few-shot ones with a trunk, and otherwise all.",
+    )
+    threshold: float = Field(
+        default=0,
+        ge=0,
+        lt=1,
+        description="The least confidence of a mention; 0 leaves the choice to the model's own decoding.",
+    )
+    tune_thresholds: Annotated[Literal["none", "all", "few_shot"], Off("none")] = Field(
+        default="none", description="Tunes a threshold on dev for each type of this group."
+    )
+
+    @field_validator("types", mode="before")
+    @classmethod
+    def _read_types(cls, types: Any) -> Any:
+        if types is None or types == "auto" or types in TYPE_GROUPS:
+            return types
+        names = [types] if isinstance(types, str) else types
+        if not isinstance(names, list | tuple) or not names:
+            raise ValueError(f"needs all, frequent, few_shot or a list of types, not {types!r}")
+        return tuple(sorted({str(name) for name in names}))
+
+    @field_validator("tune_thresholds", mode="before")
+    @classmethod
+    def _allow_off(cls, group: Any) -> Any:
+        return "none" if group is False else group
+
+    @property
+    def asked(self) -> TypeGroup | tuple[str, ...]:
+        """The types that the model looks for, and is scored on."""
+        return "all" if self.types == "auto" else self.types
+
+    def asks(self, name: str, few_shot_types: Collection[str]) -> bool:
+        return in_group(name, self.asked, few_shot_types)
+
+    @property
+    def hub_encoder(self) -> str | None:
+        """The name in `encoder`, if the model fetches one from the hub."""
+        return None
+
+    def resolved(self, task: Task) -> Self:
+        """With what depends on the corpus filled in."""
+        return self
+
+    def check(self, task: Task) -> None:
+        """Raise a LabError if these settings don't fit the task or one another."""
+        if isinstance(self.types, tuple):
+            for name in (name for name in self.types if name not in task.corpus.types):
+                advice = suggest(name, [*task.corpus.types, *TYPE_GROUPS])
+                raise LabError(f"model.types: train has no type '{name}'. {advice}")
+            if task.dev_types.isdisjoint(self.types):
+                raise LabError("model.types: dev has none of these types, so the run can't be scored.")
+        elif self.types != "auto":
+            require_group(task, self.types, f"model.types: {self.types}")
+        if self.tune_thresholds == "few_shot":
+            self._require_few_shot(task, "tune_thresholds: few_shot")
+
+    def _require_few_shot(self, task: Task, setting: str) -> None:
+        require_group(task, "few_shot", f"model.{setting}")
+        if set(task.types).isdisjoint(task.corpus.few_shot_types):
+            raise no_effect(setting, "no few-shot type is asked")
+
+    def questions_for(self, task: Task) -> dict[str, str]:
+        """Each type's question. A model that reads none has empty ones."""
+        return dict.fromkeys(task.types, "")
+
+    def wordings_for(self, task: Task) -> dict[str, list[str]] | None:
+        """Each type's several wordings, for `Model.use_wordings`."""
+        return None
+
+    def needed_runs(self) -> dict[str, NeededRun]:
+        """By names that `Model.prepare` then finds them under."""
+        return {}
+
+    def can_get_weights_of(self, name: str) -> bool:
+        """Whether making the run again would give it this part, which its record lists as weightless."""
+        return False
+
+    def identity(self, needed_ids: Mapping[str, str]) -> dict[str, Any]:
+        """What the model adds to its run's id. A setting that is a path enters by its files' content."""
+        return {"model": identify_settings(self, "model")} | ({"needs": needed_ids} if needed_ids else {})
 
 
 class TrunkSettings(Settings):
     """The run that an adapted one starts from. It shares that run's data, encoder and head."""
 
-    seed: int = Field(1, ge=0, lt=2**32)
-    training: TrainingSettings = TrainingSettings()
-    train_documents: int | None = Field(None, gt=0)
-    dev_documents: int | None = Field(None, gt=0)
-
-
-class CommonSettings(Settings):
-    kind: str
-    types: TypeGroup | None = None
-    # 0 leaves the choice to the model's own decoding.
-    threshold: float = Field(0, ge=0, lt=1)
-    tune_thresholds: Literal["all", "few_shot"] | None = None
-
-    @field_validator("tune_thresholds", mode="before")
-    @classmethod
-    def _allow_off(cls, group: Any) -> Any:
-        return None if group is False else group
-
-    @property
-    def asked(self) -> TypeGroup:
-        """The types that the model looks for, and is scored on."""
-        return self.types or "all"
+    seed: int = Field(default=1, ge=0, lt=2**32, description="The trunk's seed, which a study's seeds share.")
+    training: TrainingSettings = Field(
+        default=TrainingSettings(), description="How the trunk trains; `model.training` is the adaptation's."
+    )
+    train_documents: int | None = Field(
+        default=None, gt=0, description="Trains the trunk on so many documents, in place of `data`'s number."
+    )
+    dev_documents: int | None = Field(
+        default=None, gt=0, description="Scores the trunk on so many documents, in place of `data`'s number."
+    )
 
 
 class NeuralSettings(CommonSettings):
-    encoder: str | None = Field(None, min_length=1)
-    training: TrainingSettings = TrainingSettings()
-    window_pieces: int = Field(128, ge=16)
-    context: Annotated[Literal["sentence", "joined"] | None, off_at("sentence")] = None
-    self_training: Switch = None
-    precision: Precision = "auto"
+    """Of a model on a pretrained encoder."""
+
+    encoder: Annotated[str | None, Resolved] = Field(
+        default=None,
+        min_length=1,
+        description="A folder, a hub name or `NAME@REVISION`; by default RuBERT for Russian, else XLM-R.",
+    )
+    training: TrainingSettings = Field(default=TrainingSettings(), description="How the model trains.")
+    trunk: Annotated[TrunkSettings | None, Resolved] = Field(
+        default=None,
+        description="Trains on the frequent types first, once for all trials; `true` takes the defaults.",
+    )
+    window_pieces: int = Field(
+        default=128, ge=16, description="A sentence with more pieces is read in overlapping windows."
+    )
+    context: Annotated[Literal["sentence", "joined"], Off("sentence")] = Field(
+        default="sentence", description="`joined` reads as many neighbouring sentences as fit a window."
+    )
+    spacing: Annotated[Literal["auto", "as_written", "spaced"], Off("as_written")] = Field(
+        default="auto",
+        description="`spaced` gives the encoder a space between any two words; "
+        "`auto` does so for a corpus that came as tokens.",
+    )
+    self_training: Annotated[bool, Off(False)] = Field(
+        default=False, description="Also trains on the unannotated texts, as labelled by a first such run."
+    )
+    precision: Precision = Field(
+        default="auto",
+        description="`auto` is bfloat16 on a device that computes in it, float16 on an older GPU and "
+        "otherwise float32; `int8` trains like `auto` and predicts faster on an x86 CPU.",
+    )
 
     @field_validator("encoder")
     @classmethod
@@ -60,49 +205,124 @@ class NeuralSettings(CommonSettings):
                 return str(folder)
         return str(resolve_path(encoder, info)) if encoder.startswith((".", "~")) else encoder
 
-    def encoder_for(self, language: str) -> str:
-        default = "DeepPavlov/rubert-base-cased" if language == "ru" else "FacebookAI/xlm-roberta-base"
-        return self.encoder or default
-
-
-class SpanSettings(NeuralSettings):
-    """Of a model that scores each span."""
-
-    threshold: float = Field(0.5, gt=0, lt=1)
-    max_span_words: int = Field(20, ge=1)
-
-
-class ReaderSettings(SpanSettings):
-    questions: QuestionSettings = QuestionSettings()
-    max_question_pieces: int = Field(192, ge=1)
-    trunk: TrunkSettings | None = None
-    redraw_questions: Switch = None
-
     @field_validator("trunk", mode="before")
     @classmethod
     def _allow_switch(cls, trunk: Any) -> Any:
         return ({} if trunk else None) if isinstance(trunk, bool) else trunk
 
+    def encoder_for(self, language: str) -> str:
+        default = "DeepPavlov/rubert-base-cased" if language == "ru" else "FacebookAI/xlm-roberta-base"
+        return self.encoder or default
+
     @property
-    def asked(self) -> TypeGroup:
-        return self.types or ("few_shot" if self.trunk else "all")
+    def asked(self) -> TypeGroup | tuple[str, ...]:
+        return "few_shot" if self.trunk and self.types == "auto" else super().asked
 
+    @property
+    def adapts(self) -> bool:
+        """Whether a trained model is taught a few types, which takes a short training of its own kind."""
+        return self.trunk is not None
 
-class JointSettings(ReaderSettings):
-    kind: Literal["joint"] = "joint"
-    matcher: Literal["mlp", "linear"] = "mlp"
-    unanswerable: int | Literal["all"] = 3
+    @property
+    def hub_encoder(self) -> str | None:
+        return self.encoder if self.encoder and not Path(self.encoder).is_absolute() else None
 
-    @field_validator("unanswerable", mode="before")
+    def resolved(self, task: Task) -> Self:
+        changes: dict[str, Any] = {"encoder": self.encoder_for(task.language)}
+        if self.spacing == "auto":
+            changes["spacing"] = "spaced" if task.corpus.pretokenised else "as_written"
+        if task.data.shots == 0 and set(task.types) <= set(task.corpus.few_shot_types):
+            changes["training"] = self.training.model_copy(update={"epochs": 0})  # nothing to learn from
+        return self.model_copy(update=changes)
+
+    def check(self, task: Task) -> None:
+        if self.trunk:
+            require_group(task, "few_shot", "model.trunk")
+            require_group(task, "frequent", "model.trunk")
+        super().check(task)
+        self._check_training(task)
+        if self.context == "joined":
+            if task.data.shots is not None:
+                raise LabError(
+                    "model.context: joined can't go with data.shots, which cuts train into sentences."
+                )
+            if all(
+                len(sentences_of(document, task.language)) <= 1 for document in task.corpus.split("train")
+            ):
+                raise no_effect("context: joined", "each document of train is a single sentence")
+        if self.self_training and not task.unannotated():
+            raise LabError(
+                "model.self_training needs unannotated documents, and this run has none. Name raw texts in "
+                "data.unannotated. An episode keeps none, and nor does a split that is cut to some documents."
+            )
+
+    def _check_training(self, task: Task) -> None:
+        training = self.training
+        if training.replaced_copies:
+            self._require_few_shot(task, "training.replaced_copies")
+        if (self.adapts or training.negatives) and training.rare_repeats != TrainingSettings().rare_repeats:
+            raise no_effect(
+                "training.rare_repeats",
+                "with training.negatives, which an adapted run always has, an epoch reads each answer once",
+            )
+        if training.train_embeddings and training.frozen_layers:
+            raise no_effect("training.train_embeddings", "training.frozen_layers freezes the embeddings too")
+
+    def needed_runs(self) -> dict[str, NeededRun]:
+        needed = {}
+        if self.trunk:
+            sizes = self.trunk.model_dump(include={"train_documents", "dev_documents"}, exclude_none=True)
+            needed[TRUNK] = NeededRun(
+                self.trunk_model(),
+                "In the trunk, which has its own settings under model.trunk",
+                data={"shots": None, "cut_dev": False, **sizes},
+                run={"seed": self.trunk.seed, "objective": "general_macro_f1", "score_test": False},
+                gives="base",
+            )
+        if self.self_training:
+            alone = self.model_copy(update={"self_training": False})
+            needed[TEACHER] = NeededRun(alone, run={"score_test": False})
+        return needed
+
+    def trunk_model(self) -> Self:
+        """The trunk has nothing that trials vary, so that they can share it."""
+        assert self.trunk
+        changes = self.defaults_of("self_training", "threshold", "trunk", "tune_thresholds")
+        return self.model_copy(update=changes | {"types": "frequent", "training": self.trunk.training})
+
     @classmethod
-    def _check_unanswerable(cls, value: Any) -> Any:
-        if value != "all" and (type(value) is not int or value < 1):
-            raise ValueError(f"needs 'all' or a whole number from 1 up, not {value!r}")
-        return value
+    def defaults_of(cls, *keys: str) -> dict[str, Any]:
+        return {key: cls.model_fields[key].get_default(call_default_factory=True) for key in keys}
+
+    def identity(self, needed_ids: Mapping[str, str]) -> dict[str, Any]:
+        # The teacher follows from the other settings.
+        others = {name: run for name, run in needed_ids.items() if name not in (TRUNK, TEACHER)}
+        trunk = {TRUNK: needed_ids[TRUNK]} if self.trunk else {}
+        return super().identity(others) | trunk | {"encoder": identify_encoder(self.encoder or "")}
 
 
-class OnePassSettings(ReaderSettings):
-    kind: Literal["one_pass"] = "one_pass"
-    span_width: int = Field(256, ge=8)
-    boundary_smoothing: Annotated[float | None, off_at(0)] = Field(None, ge=0, lt=0.5)
-    rare_weighting: Annotated[float | None, off_at(0)] = Field(None, ge=0, le=1)
+class SpanSettings(NeuralSettings):
+    """Of a model that scores each span."""
+
+    threshold: float = Field(default=0.5, gt=0, lt=1, description="The least confidence of a mention.")
+    max_span_words: int = Field(
+        default=20, ge=1, description="The longest mention, counting each punctuation mark as a word."
+    )
+
+
+def identify_encoder(encoder: str) -> str | dict[str, str]:
+    """A hub model's name, or the content of a folder."""
+    folder = Path(encoder)
+    if not folder.is_absolute():
+        return encoder
+    if not (folder / "config.json").is_file():
+        raise LabError(f"model.encoder: {folder} is not a folder with a config.json.")
+    return {file.name: identify_file(file) for file in folder.iterdir() if file.suffix in _ENCODER_FILES}
+
+
+def __getattr__(name: str) -> Any:  # TEMPORARY, until study and analysis stop importing ReaderSettings
+    if name != "ReaderSettings":
+        raise AttributeError(name)
+    from lab.models.reader_settings import ReaderSettings
+
+    return ReaderSettings

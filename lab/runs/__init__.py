@@ -1,6 +1,6 @@
 """A run: its settings, its execution and its folder."""
 
-from lab.runs.api import export_model, load_model, load_reader, predict_files, train_run
+from lab.runs.api import export_model, load_model, load_reader, predict_files, train, train_run
 from lab.runs.settings import RunSettings, read_run_settings
 
 __all__ = [
@@ -10,5 +10,6 @@ __all__ = [
     "load_reader",
     "predict_files",
     "read_run_settings",
+    "train",
     "train_run",
 ]

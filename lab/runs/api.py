@@ -4,21 +4,21 @@ import shutil
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
+from lab.config import validate
 from lab.corpus import stream_documents
 from lab.corpus.audit import training_notes
 from lab.document import Document
 from lab.errors import LabError
 from lab.models.manifest import Manifest
-from lab.models.settings import ReaderSettings
 from lab.progress import OnNote, Progress, part_of, silent
-from lab.runs.folder import RunFolder
+from lab.runs.folder import RunFolder, check_needs
 from lab.runs.plan import plan_run
-from lab.runs.settings import RunSettings
+from lab.runs.settings import RunSettings, read_run_settings
 from lab.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,25 +28,35 @@ if TYPE_CHECKING:
 _CHARACTERS_AT_ONCE = 200_000  # enough to batch well by length; memory stays flat beyond it
 
 
-def train_run(
-    settings: RunSettings,
-    runs_folder: Path | None = None,
+def train(
+    run: Path | str | Mapping[str, Any] | RunSettings,
+    runs_folder: Path | str | None = None,
     progress: Progress = silent,
     on_note: OnNote = warnings.warn,
+    retrain: bool = False,
 ) -> RunFolder:
-    """Train a run in the workspace's runs/ folder, unless an equal one is already there with its weights."""
-    plan = plan_run(settings)
-    runs_folder = runs_folder or Workspace.find().runs
-    folder = RunFolder.of(plan, runs_folder)
-    if not folder.satisfies(plan, weights=True):
+    """Train a run in the workspace's runs/ folder, unless an equal one is already there with its weights.
+
+    `run` is a run file, or the same settings as a mapping.
+    """
+    if isinstance(run, Mapping):
+        run = validate(RunSettings, run, "The run")
+    plan = plan_run(run if isinstance(run, RunSettings) else read_run_settings(run))
+    runs = Path(runs_folder or Workspace.find().runs)
+    folder = RunFolder.of(plan, runs)
+    if retrain or not folder.satisfies(plan, weights=True):
+        check_needs(plan, runs)
         from lab.runs.execution import check_run, execute
 
-        check_run(plan)
+        check_run(plan, runs)
         for note in training_notes(plan.corpus):
             on_note(note)
-        execute(plan, runs_folder, progress, weights=True)
-    folder.keep_file.touch()
+        execute(plan, runs, progress, weights=True, retrain=retrain)
+    folder.keep()
     return folder
+
+
+train_run = train
 
 
 def load_model(folder: Path | str, device: str = "auto") -> "Model":
@@ -59,7 +69,7 @@ def load_model(folder: Path | str, device: str = "auto") -> "Model":
 
 def load_reader(folder: Path | str, device: str = "auto") -> "Reader":
     """The model, which must be one that reads questions."""
-    if not isinstance(settings := Manifest.read(_find_model(Path(folder))).settings, ReaderSettings):
+    if not (settings := Manifest.read(_find_model(Path(folder))).settings).reads_questions:
         raise LabError(
             f"{folder} is a {settings.kind} model, which reads no questions. Use joint or one_pass."
         )

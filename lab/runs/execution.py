@@ -1,57 +1,35 @@
-"""Training a planned run and writing its folder."""
+"""Doing whatever a planned run's folder lacks, after the runs that it needs."""
 
-from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from importlib.metadata import PackageNotFoundError, version
+from contextlib import ExitStack
 from pathlib import Path
-from platform import python_version
-from typing import Any
 
-import yaml
-
-from lab.corpus.formats import native
-from lab.document import Document
-from lab.files import write_text
-from lab.models.baselines.ensemble import Ensemble
-from lab.models.baselines.sodner import Sodner
 from lab.models.catalogue import build_model, load_saved_model
 from lab.models.model import Model
-from lab.models.neural import NeuralModel
-from lab.models.reader import Reader
-from lab.models.settings import NeuralSettings
-from lab.neural import pretrained
-from lab.neural.checkpoint import Checkpoint
 from lab.progress import Progress, part_of, silent
-from lab.runs.checks import training_of
-from lab.runs.folder import Epoch, RunFolder, RunRecord
-from lab.runs.members import combine_on_dev, gather_members
+from lab.runs.folder import RunFolder, check_needs
 from lab.runs.plan import RunPlan, plan_run
-from lab.scoring import Scores, score
-from lab.scoring.thresholds import CHOICES, cross_tuned, tune_thresholds
+from lab.runs.record import Epoch
+from lab.runs.revisions import pinned
+from lab.runs.training import score_test, train_model
 
-_PACKAGES = "mrc-lab", "torch", "transformers", "tokenizers", "numpy"
-_LANGUAGE_PACKAGES = {"ru": ("razdel", "pymorphy3"), "th": ("pythainlp",)}
 _TEST_SHARE = 0.03  # of a run's time, roughly
 
 
-def check_run(plan: RunPlan) -> None:
+def check_run(plan: RunPlan, runs_folder: Path | None = None) -> None:
     """Fail now if the device is absent, the encoder doesn't load or a question doesn't fit."""
-    for each in plan, *plan.needs:
-        if isinstance(model := untrained_model(each), NeuralModel):
-            pretrained.check_weights(model.settings.encoder_for(plan.language))
-        if isinstance(model, Sodner) and model.settings.parses:
-            for split in "train", "dev", *["test"] * plan.settings.score_test:
-                model.windows_of(each.labelled(split))
-            model.windows_of(each.unannotated() if each.teacher else ())
-        if isinstance(model, Ensemble):
-            gather_members(each, {})  # those from outside can be checked already
+    for run in plan, *plan.needs:
+        untrained_model(run, runs_folder).check(run.task)
 
 
-def untrained_model(plan: RunPlan) -> Model:
-    model = build_model(plan.settings.model, plan.language, plan.questions, plan.settings.device)
-    if isinstance(model, Reader) and plan.wordings:
-        model.redraw_from(plan.wordings)
+def untrained_model(plan: RunPlan, runs_folder: Path | None = None) -> Model:
+    """Given the runs' folder, on the encoder's revision that it has pinned."""
+    settings = plan.settings.model
+    if runs_folder and settings.hub_encoder:
+        settings = settings.model_copy(update={"encoder": pinned(settings.hub_encoder, runs_folder)})
+    model = build_model(settings, plan.language, plan.questions, plan.settings.device)
+    if plan.wordings:
+        model.use_wordings(plan.wordings)
     return model
 
 
@@ -61,206 +39,65 @@ def execute(
     progress: Progress = silent,
     on_epoch: Callable[[Epoch], None] | None = None,
     weights: bool = False,
-    preparing: Progress | None = None,
+    retrain: bool = False,
+    save_weights: bool = True,
     folder: RunFolder | None = None,
+    preparing: Progress | None = None,  # TEMPORARY, until the study's workers stop passing it
 ) -> RunFolder:
-    """Do whatever the run's folder lacks. With `weights`, a run that has lost them trains again.
+    """With `weights`, a run that has lost them trains again. An earlier result stays until the new is whole.
 
-    A trunk, a teacher or a member takes long, so each is a job of its own, told to `preparing`.
+    It writes in `folder`, by default the run's own, and finds the runs that it needs in `runs_folder`.
     """
-    folder, preparing = folder or RunFolder.of(plan, runs_folder), preparing or progress
-    if folder.satisfies(plan, weights):
+    folder = folder or RunFolder.of(plan, runs_folder)
+    if not retrain and folder.satisfies(plan, weights):
         return folder
-    model = untrained_model(plan)
+    model = untrained_model(plan, runs_folder)
     with folder.lock(), ExitStack() as locks:
-        if folder.satisfies(plan, weights):  # another process finished it meanwhile
+        if not retrain and folder.satisfies(plan, weights):  # another process finished it meanwhile
             return folder
-        with_test = plan.settings.score_test or (
-            folder.record_file.is_file() and folder.record.test is not None
-        )
-        trained = 1 - _TEST_SHARE * with_test
+        was_complete = folder.record_file.is_file()
+        if was_complete and folder.record.test and not plan.settings.score_test:
+            plan = plan_run(plan.settings.model_copy(update={"score_test": True}))
+        trained = 1 - _TEST_SHARE * plan.settings.score_test
         testing = part_of(progress, trained, 1, "test")
-        if isinstance(model, Ensemble):
-            plan = plan_run(plan.settings.model_copy(update={"score_test": with_test}))
-            weights = weights or folder.keep_file.exists()  # making it again must not cost its copies
-            members = {
-                name: _ensure(member, runs_folder, part_of(preparing, 0, 1, f"member {name}"), weights)
-                for name, member in plan.members.items()
-            }
-            for member in sorted(set(members.values()), key=str):  # a study drops no weights of a locked run
-                locks.enter_context(member.lock())
-            model.members = gather_members(plan, members)
-        # An ensemble costs nothing to make again, and its members have since predicted test.
-        if folder.record_file.is_file() and folder.has_weights and not isinstance(model, Ensemble):
+        if was_complete and folder.has_weights and model.learns and not retrain:
             model, record = load_saved_model(folder.model_folder, plan.settings.device), folder.record
         else:
-            taught = _taught_documents(plan, runs_folder, preparing)
-            if (trunk := _ensure_trunk(plan, runs_folder, preparing)) or taught:
+            weights = weights or folder.keep_file.exists()
+            needed = _run_needs(plan, runs_folder, preparing or progress, weights, locks)
+            if needed:
                 progress("", 0)
             with folder.replacing() as new:
-                training = part_of(progress, 0, trained)
-                record = _train(
-                    model, plan, new, _checkpoint(folder, trunk), trunk, taught, training, on_epoch
+                record = train_model(
+                    model, plan, folder, new, needed, part_of(progress, 0, trained), on_epoch
                 )
-                if with_test and folder.record_file.is_file():  # the record that it replaces may have test
-                    _score_test(model, plan, new, record, testing)
+                if save_weights or weights or folder.has_weights:
+                    model.save(new.model_folder)
+                new.write_settings(plan, runs_folder)
+                # The record that this one replaces may have test, and without weights it's now or never.
+                if plan.settings.score_test and (was_complete or not new.model_folder.exists()):
+                    score_test(model, plan, new, record, testing)
                 new.write_record(record)  # an interrupted test pass must not cost the training
-        if with_test and not record.test:
-            _score_test(model, plan, folder, record, testing)
+        if plan.settings.score_test and not record.test:
+            score_test(model, plan, folder, record, testing)
             folder.write_record(record)
     return folder
 
 
-def _ensure_trunk(plan: RunPlan, runs_folder: Path, progress: Progress) -> RunFolder | None:
-    if plan.trunk is None:
-        return None
-    folder = RunFolder.of(plan.trunk, runs_folder)
-    folder.path.mkdir(exist_ok=True)
-    folder.keep_file.touch()
-    return _ensure(plan.trunk, runs_folder, part_of(progress, 0, 1, "trunk"), weights=True)
-
-
-def _taught_documents(plan: RunPlan, runs_folder: Path, progress: Progress) -> list[Document]:
-    """The teacher's labels. The student's folder keeps them, so that it never needs the teacher again."""
-    if plan.teacher is None:
-        return []
-    folder, teacher = RunFolder.of(plan, runs_folder), RunFolder.of(plan.teacher, runs_folder)
-    if not (file := folder.predictions_file("unannotated")).is_file():
-        # Training a finished run again would rewrite its record, and on a GPU change its scores.
-        if not teacher.satisfies(plan.teacher, weights=True):
-            teaching = part_of(progress, 0, 1, "teacher")
-            teacher = execute(plan.teacher, runs_folder, teaching, weights=True, folder=folder.own_teacher)
-        with teacher.lock():  # a study drops no weights of a locked run
-            model = load_saved_model(teacher.model_folder, plan.settings.device)
-        native.write(model.predict(plan.unannotated()), file)
-        folder.own_teacher.drop_weights()
-    return list(native.read(file))
-
-
-def _ensure(plan: RunPlan, runs_folder: Path, progress: Progress, weights: bool) -> RunFolder:
-    # Waiting for another process is no job of ours, and would restart the study's estimate at every try.
-    if not (folder := RunFolder.of(plan, runs_folder)).satisfies(plan, weights) and not folder.is_running:
-        progress("", 0)
-    return execute(plan, runs_folder, progress, weights=weights)
-
-
-def _checkpoint(folder: RunFolder, trunk: RunFolder | None) -> Checkpoint:
-    """A training that began from other weights of the trunk starts again."""
-    checkpoint, origin = Checkpoint(folder.checkpoint_file), trunk.weights_digest if trunk else None
-    if checkpoint.notes.get("trunk_weights", origin) != origin:
-        checkpoint.delete()
-        checkpoint = Checkpoint(folder.checkpoint_file)
-    checkpoint.notes["trunk_weights"] = origin
-    return checkpoint
-
-
-def _train(
-    model: Model,
-    plan: RunPlan,
-    folder: RunFolder,
-    checkpoint: Checkpoint,
-    trunk: RunFolder | None,
-    taught: list[Document],
-    progress: Progress,
-    on_epoch: Callable[[Epoch], None] | None,
-) -> RunRecord:
-    settings, dev, versions = plan.settings, plan.labelled("dev"), _versions(plan, model)
-    history: list[dict[str, Any]] = checkpoint.notes.setdefault("history", [])
-    outcomes: dict[int, tuple[list[Document], dict[str, float]]] = {}
-
-    def validate(number: int, loss: float, report: Progress) -> float:
-        outcomes[number] = _predict_dev(model, plan, report)
-        scores = score(dev, outcomes[number][0], plan.corpus.few_shot_types).summary()
-        seconds = checkpoint.seconds - sum(each["seconds"] for each in history)
-        epoch = Epoch(epoch=number, loss=loss, seconds=seconds, dev=scores)
-        history.append(epoch.model_dump())
-        if on_epoch:
-            on_epoch(
-                epoch.model_copy(update={"is_last": number == (training_of(model.settings).epochs or 1)})
-            )
-        return scores[settings.objective]
-
-    if on_epoch:
-        for each in history:  # a resumed run's listener gets the whole curve too
-            on_epoch(Epoch(**each))
-    if trunk and isinstance(model, NeuralModel):
-        model.trunk = trunk.model_folder
-    documents = plan.training_documents() + taught
-    best_epoch = model.fit(documents, validate, settings.seed, progress, checkpoint)
-    # The best epoch may have been scored before an interruption.
-    predicted, model.thresholds = outcomes.get(best_epoch) or _predict_dev(model, plan, silent)
-    model.save(folder.model_folder)
-    as_asked = settings.model_dump(mode="json", exclude={"device"})
-    write_text(folder.settings_file, yaml.safe_dump(as_asked, allow_unicode=True, sort_keys=False))
-    return RunRecord(
-        id=plan.id,
-        settings=settings.model_copy(update={"model": model.settings, "score_test": False}).model_dump(
-            mode="json"
-        ),
-        questions=plan.questions,
-        data=plan.corpus.digests,
-        few_shot_types=list(plan.corpus.few_shot_types),
-        trunk=plan.trunk.id if plan.trunk else None,
-        trunk_weights=checkpoint.notes["trunk_weights"],
-        teacher=plan.teacher.id if plan.teacher else None,
-        thresholds=model.thresholds,
-        choices=model.choices if isinstance(model, Ensemble) else {},
-        weightless_members=model.weightless if isinstance(model, Ensemble) else [],
-        train_mentions=Counter(each.type for text in plan.labelled("train") for each in text.mentions or ()),
-        versions=versions,
-        hardware=model.hardware,
-        best_epoch=best_epoch,
-        seconds=checkpoint.seconds,
-        history=[Epoch(**each) for each in history],
-        dev=_keep_and_score(plan, folder, "dev", predicted),
-        out_of_reach={split: model.out_of_reach(plan.labelled(split)) for split in ("train", "dev")},
-    )
-
-
-def _predict_dev(model: Model, plan: RunPlan, progress: Progress) -> tuple[list[Document], dict[str, float]]:
-    """The predictions that are scored, and the thresholds tuned on all of dev, if the plan tunes any."""
-    dev, settings = plan.labelled("dev"), plan.settings.model
-    if isinstance(model, Ensemble):
-        return combine_on_dev(model, plan, progress), {}
-    if settings.tune_thresholds is None:
-        return model.predict(dev, progress=progress), {}
-    types = [
-        each
-        for each in model.types
-        if settings.tune_thresholds == "all" or each in plan.corpus.few_shot_types
-    ]
-    tuning = (
-        dev,
-        model.predict(dev, min(settings.threshold, *CHOICES) or None, progress),
-        types,
-        settings.threshold,
-    )
-    return cross_tuned(*tuning), tune_thresholds(*tuning)
-
-
-def _score_test(
-    model: Model, plan: RunPlan, folder: RunFolder, record: RunRecord, progress: Progress
-) -> None:
-    test = plan.labelled("test")
-    record.test = _keep_and_score(plan, folder, "test", model.predict(test, progress=progress))
-    record.out_of_reach["test"] = model.out_of_reach(test)
-    record.settings["score_test"] = True
-
-
-def _keep_and_score(plan: RunPlan, folder: RunFolder, split: str, predicted: list[Document]) -> Scores:
-    native.write(plan.labelled(split), folder.gold_file(split))
-    native.write(predicted, folder.predictions_file(split))
-    return score(plan.labelled(split), predicted, plan.corpus.few_shot_types)
-
-
-def _versions(plan: RunPlan, model: Model) -> dict[str, str]:
-    packages = *_PACKAGES, *_LANGUAGE_PACKAGES.get(plan.language, ("simplemma", "bm25s"))
-    versions = {"python": python_version()} | {package: version(package) for package in packages}
-    for package in model.packages:
-        with suppress(PackageNotFoundError):  # not every setting needs it
-            versions[package] = version(package)
-    if isinstance(settings := plan.settings.model, NeuralSettings):
-        encoder = settings.encoder_for(plan.language)
-        if commit := pretrained.revision(encoder):
-            versions[encoder] = commit
-    return versions
+def _run_needs(
+    plan: RunPlan, runs_folder: Path, progress: Progress, weights: bool, locks: ExitStack
+) -> dict[str, RunFolder]:
+    """Their folders by role, finished, and safe from a study that drops weights."""
+    folders = {role: RunFolder.of(need.plan, runs_folder) for role, need in plan.needed.items()}
+    for role, need in plan.needed.items():
+        if need.is_base:
+            folders[role].keep()
+        if not folders[role].satisfies(need.plan, need.weights or weights):
+            if not folders[role].is_running:  # waiting for another process would restart the estimate
+                progress("", 0)
+            execute(need.plan, runs_folder, part_of(progress, 0, 1, role), weights=need.weights or weights)
+    check_needs(plan, runs_folder)
+    borrowed = {folders[role] for role, need in plan.needed.items() if not need.is_base}
+    for folder in sorted(borrowed, key=str):
+        locks.enter_context(folder.lock())
+    return folders

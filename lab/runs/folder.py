@@ -3,21 +3,24 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
+from html import escape
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
 
 from lab.errors import LabError
 from lab.files import files_under, flush_to_disk, write_text
-from lab.models.kinds import EnsembleSettings
-from lab.models.manifest import HEAD_FILE, MANIFEST_FILE
-from lab.runs.plan import RunPlan
-from lab.scoring import Scores
+from lab.models.run_files import HEAD_FILE, MANIFEST_FILE, RunFiles
+from lab.runs.plan import Need, RunPlan
+from lab.runs.record import Epoch as Epoch
+from lab.runs.record import RunRecord as RunRecord
 from lab.stored import read_stored
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _LOCK_PATIENCE_SECONDS = 0.5  # longer than a look at `is_running` holds the lock
 
@@ -26,66 +29,11 @@ class RunBusy(LabError):
     """Another process is training this run."""
 
 
-class Epoch(BaseModel):
-    epoch: int
-    loss: float
-    seconds: float
-    dev: dict[str, float]
-    is_last: bool = Field(default=False, exclude=True)  # known only while the run trains
-
-
-class RunRecord(BaseModel):
-    format: Literal[1] = 1
-    id: str
-    settings: dict[str, Any]
-    questions: dict[str, str]
-    data: dict[str, str]  # each split's digest
-    few_shot_types: list[str]
-    trunk: str | None = None  # the id of the run that this one was adapted from
-    trunk_weights: str | None = None  # their digest, since a GPU never trains the same weights twice
-    teacher: str | None = None  # the id of the run that labelled the unannotated documents
-    thresholds: dict[str, float] = {}  # tuned on all of dev, by type
-    choices: dict[str, str] = {}  # an ensemble's member for each type, chosen on all of dev
-    weightless_members: list[str] = []  # those that an ensemble uses and has no copy of
-    train_mentions: dict[str, int] = {}  # by type
-    versions: dict[str, str]
-    hardware: dict[str, str]
-    best_epoch: int
-    seconds: float
-    history: list[Epoch]
-    dev: Scores
-    test: Scores | None = None
-    out_of_reach: dict[str, dict[str, int]]  # by split, then by cause
-
-    @property
-    def notes(self) -> list[str]:
-        """What a reader of the scores should know."""
-        notes = [
-            f"{sum(causes.values())} {split} mentions are out of the model's reach"
-            f"{'' if split == 'train' else ' and count as misses'}: "
-            f"{', '.join(f'{count} {cause}' for cause, count in causes.items())}."
-            for split, causes in self.out_of_reach.items()
-            if causes
-        ]
-        if not self.dev.predicted:
-            notes.append(
-                "The model predicted nothing on dev. Train for more epochs, or at another learning rate."
-            )
-        return notes
-
-
 @dataclass(frozen=True)
-class RunFolder:
-    path: Path
-
+class RunFolder(RunFiles):
     @classmethod
     def of(cls, plan: RunPlan, runs_folder: Path) -> "RunFolder":
         return cls(runs_folder / plan.id)
-
-    @property
-    def record_file(self) -> Path:
-        """Written last, so a run is complete exactly when this exists."""
-        return self.path / "run.json"
 
     @property
     def settings_file(self) -> Path:
@@ -93,13 +41,13 @@ class RunFolder:
         return self.path / "run.yaml"
 
     @property
-    def model_folder(self) -> Path:
-        return self.path / "model"
-
-    @property
     def keep_file(self) -> Path:
         """Where this exists, no study deletes the weights."""
         return self.path / "keep"
+
+    def keep(self) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.keep_file.touch()
 
     @property
     def checkpoint_file(self) -> Path:
@@ -107,14 +55,9 @@ class RunFolder:
         return self.path / "checkpoint.safetensors"
 
     @property
-    def own_teacher(self) -> "RunFolder":
-        """Where a self-training run trains its teacher. There only while the run is unfinished."""
-        return RunFolder(self.path / "teacher")
-
-    @property
     def leftovers(self) -> list[Path]:
-        """What an unfinished training leaves: its checkpoint, its teacher and half-written files."""
-        folders = self._staged.path.name, self.own_teacher.path.name
+        """What an unfinished training leaves: its checkpoint and half-written files."""
+        folders = self._staged.path.name, "teacher"  # format 1 trained a teacher in its student's folder
         patterns = f"{self.checkpoint_file.stem}.*", *folders, ".*.tmp", ".tmp*"
         return [path for pattern in patterns for path in self.path.glob(pattern)]
 
@@ -125,8 +68,9 @@ class RunFolder:
             else:
                 path.unlink()
 
-    def predictions_file(self, split: str) -> Path:
-        return self.path / f"{split}.predictions.jsonl"
+    def ranking_file(self, split: str) -> Path:
+        """The low-confidence predictions, ranked against the gold file's documents."""
+        return self.path / f"{split}.ranking.npz"
 
     def gold_file(self, split: str) -> Path:
         return self.path / f"{split}.gold.jsonl"
@@ -137,6 +81,22 @@ class RunFolder:
 
     def write_record(self, record: RunRecord) -> None:
         write_text(self.record_file, record.model_dump_json(indent=2))
+
+    def write_settings(self, plan: RunPlan, runs_folder: Path) -> None:
+        write_text(self.settings_file, plan.settings.to_yaml(runs_folder / plan.id, runs_folder.parent))
+
+    def to_dataframe(self) -> "DataFrame":
+        """Each score on dev, and on test if it was scored."""
+        from pandas import DataFrame
+
+        splits = {"dev": (record := self.record).dev, "test": record.test}
+        return DataFrame({name: scores.summary() for name, scores in splits.items() if scores})
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(str(self.path))}</p>{self.to_dataframe().round(2).to_html()}"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def _staged(self) -> "RunFolder":
@@ -175,20 +135,10 @@ class RunFolder:
         """Whether the run is complete, with test scores if the plan wants them and `weights` if set."""
         if not self.record_file.is_file() or (weights and not self.has_weights):
             return False
-        if weights and self._lacks_members_that_have_weights(plan):
+        record = self.record
+        if weights and any(map(plan.settings.model.can_get_weights_of, record.weightless_members)):
             return False
-        return not plan.settings.score_test or self.record.test is not None
-
-    def _lacks_members_that_have_weights(self, plan: RunPlan) -> bool:
-        """Or that can be trained to have them."""
-        if not isinstance(model := plan.settings.model, EnsembleSettings):
-            return False
-        lacking = (model.members[name] for name in self.record.weightless_members)
-        return any(each.model or (each.run and RunFolder(each.run).has_weights) for each in lacking)
-
-    @property
-    def has_weights(self) -> bool:
-        return (self.model_folder / MANIFEST_FILE).is_file()
+        return not plan.settings.score_test or record.test is not None
 
     @property
     def weights_digest(self) -> str:
@@ -196,9 +146,8 @@ class RunFolder:
         return sha256((self.model_folder / HEAD_FILE).read_bytes()).hexdigest()[:16]
 
     def drop_weights(self) -> None:
-        (self.model_folder / MANIFEST_FILE).unlink(
-            missing_ok=True
-        )  # first, so that no half model looks whole
+        # First, so that no half model looks whole.
+        (self.model_folder / MANIFEST_FILE).unlink(missing_ok=True)
         shutil.rmtree(self.model_folder, ignore_errors=True)
 
     @contextmanager
@@ -228,3 +177,24 @@ class RunFolder:
                 return False
         except RunBusy:
             return True
+
+
+def unmet_needs(plan: RunPlan, runs_folder: Path, weights: bool = False) -> list[Need]:
+    """The runs to `execute` before this one, each with its `weights`."""
+    if RunFolder.of(plan, runs_folder).satisfies(plan, weights):
+        return []
+    needs = (replace(need, weights=need.weights or weights) for need in plan.needed.values())
+    return [
+        need for need in needs if not RunFolder.of(need.plan, runs_folder).satisfies(need.plan, need.weights)
+    ]
+
+
+def check_needs(plan: RunPlan, runs_folder: Path) -> None:
+    """Raise a LabError if the run would go on from one that has finished and learnt nothing."""
+    for need in plan.needed.values():
+        folder = RunFolder.of(need.plan, runs_folder)
+        if need.is_base and folder.record_file.is_file() and not folder.record.dev.correct:
+            raise LabError(
+                f"The {need.role} {folder.path} scored 0.0 on dev, so it has learnt nothing to adapt. Give "
+                f"it more epochs or documents, or another learning rate, under model.{need.role}."
+            )

@@ -2,149 +2,147 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from lab.corpus import Corpus, load_corpus
 from lab.corpus.quality.checks import check_for_training
-from lab.corpus.replacement import replace_mentions
-from lab.document import Document, annotated, with_types
+from lab.document import Document, annotated
 from lab.errors import LabError
-from lab.models.kinds import EnsembleSettings
-from lab.models.settings import NeuralSettings, ReaderSettings
-from lab.questions import build_questions, draw_wordings
-from lab.runs.checks import check_effects, check_groups, in_group, training_of
-from lab.runs.inputs import identify_inputs
-from lab.runs.settings import RunSettings, trunk_settings
+from lab.models import MODELS
+from lab.models.settings import NeededRun, in_group
+from lab.models.task import Task
+from lab.runs.settings import RunSettings
+from lab.scoring import find_metric
+
+
+@dataclass(frozen=True)
+class Need:
+    """A run that must come first."""
+
+    role: str  # such as "trunk"
+    plan: "RunPlan"
+    weights: bool  # or only its predictions
+    is_base: bool  # the needing run goes on from its weights
 
 
 @dataclass(frozen=True)
 class RunPlan:
     settings: RunSettings
-    corpus: Corpus
-    language: str
+    task: Task
     questions: dict[str, str]  # a baseline's are empty
-    inputs: dict[str, Any]  # the encoder and any files that the model's settings name, by their content
-    wordings: dict[str, list[str]] | None = None  # which training draws from, if it redraws the questions
-    trunk: "RunPlan | None" = None
-    teacher: "RunPlan | None" = None  # labels the unannotated documents for this run
-    members: "dict[str, RunPlan]" = field(default_factory=dict)  # those of an ensemble's that it trains
+    wordings: dict[str, list[str]] | None
+    needed: Mapping[str, Need]  # by role
+    model_identity: dict[str, Any]  # its settings, files and code
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.task.corpus
+
+    @property
+    def language(self) -> str:
+        return self.task.language
+
+    def labelled(self, split: str) -> list[Document]:
+        return self.task.labelled(split)
 
     @property
     def needs(self) -> "list[RunPlan]":
-        """The runs that must come first."""
-        direct = filter(None, (self.trunk, self.teacher, *self.members.values()))
-        return [run for each in direct for run in (*each.needs, each)]
+        """All the runs that must come first, each after those that it needs."""
+        return [plan for need in self.needed.values() for plan in (*need.plan.needs, need.plan)]
+
+    @property
+    def trunk(self) -> "RunPlan | None":
+        """The run whose weights this one goes on from."""
+        return next((need.plan for need in self.needed.values() if need.is_base), None)
+
+    @property
+    def teacher(self) -> "RunPlan | None":  # TEMPORARY, until study/forecast.py reads `needed`
+        return self.needed["teacher"].plan if "teacher" in self.needed else None
 
     @cached_property
-    def id(self) -> str:
-        """The same for runs that would train alike, whatever their paths, device or template.
-
-        A setting that is None is left out, so that adding one which is off by default renames no run.
-        """
-        resolved_below = {"questions", "encoder", "types", "trunk", "parses", "members"}
-        model = self.settings.model.model_dump(mode="json", exclude=resolved_below, exclude_none=True)
-        content = {
-            "model": model,
-            **self.inputs,
+    def identity(self) -> dict[str, Any]:
+        """Everything that changes the result, and nothing else: no path, device or template."""
+        asked = self.settings.model.asked
+        unless_empty = {
+            "wordings": self.wordings,
+            "types": asked != "all" and asked,
+            "sentences": self.corpus.sentence_digests,
+        }
+        return {
+            **self.model_identity,
             "questions": self.questions,
             "data": self.corpus.digests,
             "language": self.language,
             "few_shot_types": sorted(self.corpus.few_shot_types),
             "objective": self.settings.objective,
             "seed": self.settings.seed,
+            **{key: value for key, value in unless_empty.items() if value},
         }
-        asked = self.settings.model.asked
-        optional = {
-            "wordings": self.wordings,
-            "trunk": self.trunk and self.trunk.id,
-            "members": {name: each.id for name, each in self.members.items()},
-            "types": asked != "all" and asked,
-        }
-        content |= {key: value for key, value in optional.items() if value}
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def recorded_identity(self) -> dict[str, Any]:
+        """As a run's record has it."""
+        short = {"wordings": digest_of(self.wordings)} if self.wordings else {}
+        return dict(json.loads(json.dumps(self.identity | short)))
+
+    @cached_property
+    def id(self) -> str:
+        return digest_of(self.identity)
 
     def with_seed(self, seed: int) -> "RunPlan":
         """The seed also draws an episode's support, from which the questions come."""
         settings = self.settings.model_copy(update={"seed": seed})
-        if settings.data.shots or self.members:
+        if settings.data.shots is not None or self.needed:
             return plan_run(settings)
-        return replace(self, settings=settings, teacher=self.teacher and self.teacher.with_seed(seed))
+        return replace(self, settings=settings, task=replace(self.task, seed=seed))
 
-    def labelled(self, split: str) -> list[Document]:
-        """With the mentions of the asked group of types.
 
-        Train comes in an order of its own, since the id takes no account of how the files list it.
-        """
-        documents = annotated(self.corpus.splits.get(split, ()))
-        if (asked := self.settings.model.asked) != "all":
-            documents = with_types(documents, set(in_group(self.corpus.all_types, self.corpus, asked)))
-        return (
-            sorted(documents, key=lambda each: (each.text, each.mentions)) if split == "train" else documents
-        )
-
-    def unannotated(self) -> list[Document]:
-        """Those of train and dev, in an order of their own, less any text that is labelled or in test."""
-        splits = self.corpus.splits
-        pool = [*splits["train"], *splits["dev"]]
-        taken = {each.text for each in (*annotated(pool), *splits.get("test", ()))}
-        return sorted((each for each in pool if each.text not in taken), key=lambda each: each.text)
-
-    def training_documents(self) -> list[Document]:
-        documents, seed = self.labelled("train"), self.settings.seed
-        if copies := training_of(self.settings.model).replaced_copies:
-            documents += replace_mentions(documents, self.corpus.few_shot_types, copies, self.language, seed)
-        return documents
+def digest_of(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def plan_run(settings: RunSettings) -> RunPlan:
-    """Check the data and build the questions."""
-    corpus, model = load_corpus(settings.data, seed=settings.seed), settings.model
+    """Check the data and the settings, and build the questions."""
+    task = _task_of(settings)
+    settings.model.check(task)
+    _check_scoring(settings, task)
+    model = settings.model.resolved(task)
+    settings = settings.model_copy(update={"model": model})
+    questions, wordings = model.questions_for(task), model.wordings_for(task)
+    needed = {role: _plan_need(role, run, settings) for role, run in model.needed_runs().items()}
+    identity = model.identity({role: need.plan.id for role, need in needed.items()})
+    if (version := MODELS[model.kind].version) != 1:
+        identity["version"] = version
+    return RunPlan(settings, task, questions, wordings, needed, identity)
+
+
+def _task_of(settings: RunSettings) -> Task:
+    corpus = load_corpus(settings.data, seed=settings.seed)
     check_for_training(corpus)
-    check_groups(settings, corpus)
     assert corpus.language is not None
-    types = in_group(corpus.types, corpus, model.asked)
-    check_effects(model, unasked=set(corpus.types) - set(types))
-    if isinstance(model, NeuralSettings):
-        model = model.model_copy(update={"encoder": model.encoder_for(corpus.language)})
-        settings = settings.model_copy(update={"model": model})
-    plan = RunPlan(settings, corpus, corpus.language, dict.fromkeys(types, ""), identify_inputs(model))
-    if isinstance(model, NeuralSettings) and model.self_training:
-        if not plan.unannotated():
-            raise LabError(
-                "model.self_training needs unannotated documents, and this run has none. Name raw texts in "
-                "data.unannotated. An episode keeps none, and nor does a split that is cut to some documents."
-            )
-        alone = model.model_copy(update={"self_training": None})
-        plan = replace(
-            plan, teacher=plan_run(settings.model_copy(update={"model": alone, "score_test": False}))
+    scored = frozenset(name for name in corpus.all_types if settings.model.asks(name, corpus.few_shot_types))
+    types = tuple(name for name in corpus.types if name in scored)
+    return Task(settings.data, corpus, corpus.language, types, scored, settings.seed, settings.score_test)
+
+
+def _check_scoring(settings: RunSettings, task: Task) -> None:
+    group, corpus = find_metric(settings.objective).types, task.corpus
+    if not any(in_group(name, group, corpus.few_shot_types) for name in task.scored_types & task.dev_types):
+        raise LabError(
+            f"objective: {settings.objective} needs {group.replace('_', '-')} types that occur in dev and "
+            "are asked. Name the few-shot ones in data.few_shot_types, or choose macro_f1."
         )
-    if not isinstance(model, ReaderSettings):
-        return replace(plan, members=_plan_members(settings))
-    return replace(
-        plan,
-        questions=build_questions(corpus, model.questions, types),
-        wordings=draw_wordings(corpus, types) if model.redraw_questions else None,
-        trunk=_plan_trunk(settings) if model.trunk else None,
-    )
+    if settings.score_test and not annotated(corpus.splits.get("test", ())):
+        raise LabError(f"score_test is on, but {settings.data.path} has no labelled test split.")
 
 
-def _plan_members(settings: RunSettings) -> dict[str, RunPlan]:
-    plans = {}
-    for name, member in (
-        settings.model.members.items() if isinstance(settings.model, EnsembleSettings) else ()
-    ):
-        try:
-            if member.model:
-                plans[name] = plan_run(settings.model_copy(update={"model": member.model}))
-        except LabError as error:
-            raise LabError(f"model.members.{name}: {error}") from error
-    return plans
-
-
-def _plan_trunk(settings: RunSettings) -> RunPlan:
+def _plan_need(role: str, run: NeededRun, settings: RunSettings) -> Need:
+    changes = {**run.run, "model": run.model, "data": settings.data.model_copy(update=run.data)}
     try:
-        return plan_run(trunk_settings(settings))
+        plan = plan_run(settings.model_copy(update=changes))
     except LabError as error:
-        raise LabError(f"In the trunk, which has its own settings under model.trunk: {error}") from error
+        raise LabError(f"{run.place or f'In the {role}'}: {error}") from error
+    return Need(role, plan, weights=run.gives != "predictions", is_base=run.gives == "base")

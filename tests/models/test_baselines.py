@@ -150,7 +150,7 @@ def test_the_second_best_loss_equals_brute_force_at_every_depth(tiny_bert, monke
 
     outer = surprise(0, 4, [(0, 2)]) + surprise(1, 4, [(3, 3)]) + surprise(2, 4, [])
     inner = surprise(0, 3, [(0, 1)], parent=[(0, 2)]) + surprise(0, 2, [(0, 0)], parent=[(0, 1)])
-    loss = model._loss(batch_of(model, document.text), None, model._label([document])[1], None)
+    loss = model.loss(batch_of(model, document.text), None, model._label([document])[1], None)
     assert loss.item() == pytest.approx(outer + inner, abs=1e-4)
 
 

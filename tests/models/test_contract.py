@@ -14,8 +14,9 @@ from transformers import ElectraConfig, ElectraModel
 from lab.corpus.formats import native
 from lab.document import Document
 from lab.errors import LabError
-from lab.models.baselines.ensemble import Member
-from lab.models.catalogue import MODELS, load_saved_model
+from lab.models import MODELS
+from lab.models.baselines.members import Member
+from lab.models.catalogue import load_saved_model
 from lab.models.neural import NeuralModel
 from lab.models.reader import Reader
 from lab.scoring import score
@@ -29,8 +30,8 @@ TRAIN = [
 ]
 
 
-READERS = [kind for kind, model in MODELS.items() if issubclass(model, Reader)]
-NEURAL = [kind for kind, model in MODELS.items() if issubclass(model, NeuralModel)]
+READERS = [kind for kind, entry in MODELS.items() if issubclass(entry.model, Reader)]
+NEURAL = [kind for kind, entry in MODELS.items() if issubclass(entry.model, NeuralModel)]
 LEARNERS = [kind for kind in MODELS if kind != "ensemble"]
 readers_only = pytest.mark.parametrize("kind", READERS)
 neural_only = pytest.mark.parametrize("kind", NEURAL)
@@ -219,7 +220,7 @@ def test_the_seed_alone_decides_the_windows_the_gold_and_their_order(kind, tiny_
     def trace(question_pieces, seed):
         questions = {name: " ".join([word] * question_pieces) for name, word in QUESTIONS.items()}
         model, steps = tiny_model(kind, tiny_bert, questions, window_pieces=16), []
-        loss = model._loss
+        loss = model.loss
 
         def spy(batch, readings, gold, *rest):
             if not steps:
@@ -229,7 +230,7 @@ def test_the_seed_alone_decides_the_windows_the_gold_and_their_order(kind, tiny_
             )
             return loss(batch, readings, gold, *rest)
 
-        monkeypatch.setattr(model, "_loss", spy)
+        monkeypatch.setattr(model, "loss", spy)
         model.fit(TRAIN, seed=seed)
         return steps
 

@@ -46,7 +46,7 @@ def twins(tiny_bert):
 
 def loss_of(reader, readings):
     windows, gold, _ = reader._label(SENTENCES)
-    return reader._loss(
+    return reader.loss(
         reader._batch(windows, readings), readings, [gold[at] for at in readings.window], Step(0, done=1)
     )
 

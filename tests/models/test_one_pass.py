@@ -38,14 +38,14 @@ def test_a_rare_types_mentions_weigh_more(tiny_bert):
 
     def loss(power):
         model, losses = tiny_model("one_pass", tiny_bert, rare_weighting=power), []
-        build = model._build_head
+        build = model.build_head
 
         def undecided(width):
             head = build(width)
             head.register_forward_hook(lambda _, __, logits: logits * 0)
             return head
 
-        model._build_head = undecided
+        model.build_head = undecided
         model.fit([document], lambda epoch, loss, progress: losses.append(loss) or 0)
         return losses[0] * model.settings.training.batch_size
 

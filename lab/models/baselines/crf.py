@@ -36,10 +36,10 @@ class Crf(Model[CrfSettings]):
         self._crfsuite = import_extra("pycrfsuite", "python-crfsuite", "The crf model")
         self._crfs: Mapping[str, torch.Tensor] = {}  # the bytes of CRFsuite's files, by depth
 
-    def _learn(
+    def learn(
         self, documents: Sequence[Document], progress: Progress, checkpoint: Checkpoint | None
     ) -> float:
-        windows, gold = self._training_set(documents)
+        windows, gold = self.training_set(documents)
         depths = max(1, *(depth(in_words(each)) for each in gold))
         self.settings = self.settings.model_copy(update={"depths": depths})
         sentences = [self._features(documents, each) for each in windows]
@@ -79,7 +79,7 @@ class Crf(Model[CrfSettings]):
             trained = torch.from_numpy(np.fromfile(file, dtype=np.uint8))
         return trained, (trainer.logparser.last_iteration or {}).get("loss", 0)
 
-    def _predict(
+    def find_mentions(
         self, documents: Sequence[Document], least: float, progress: Progress
     ) -> list[list[Mention]]:
         files = [each.numpy().tobytes() for each in self._crfs.values()]  # a tagger doesn't copy its bytes
@@ -117,13 +117,13 @@ class Crf(Model[CrfSettings]):
             for at, own in enumerate(words, 2)
         )
 
-    def _expressible(self, gold: np.ndarray) -> np.ndarray:
+    def expressible(self, gold: np.ndarray) -> np.ndarray:
         return depths_of(gold) < (self.settings.depths or np.inf)
 
-    def _save(self, folder: Path) -> None:
+    def save_files(self, folder: Path) -> None:
         save_file(dict(self._crfs), folder / _CRFS_FILE)
 
-    def _load(self, folder: Path) -> None:
+    def load_files(self, folder: Path) -> None:
         try:
             self._crfs = {key: each.clone() for key, each in load_file(folder / _CRFS_FILE).items()}
         except SafetensorError as error:

@@ -2,26 +2,27 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from hashlib import sha256
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from lab.document import Document, Mention
 from lab.errors import LabError
 from lab.files import write_text
-from lab.models.kinds import EnsembleSettings
-from lab.models.model import Model
+from lab.models.baselines.ensemble_settings import EnsembleSettings
+from lab.models.baselines.members import Known, Member, gather_members, text_digest
+from lab.models.model import DevPredictions, Model
+from lab.models.run_files import RunFiles
+from lab.models.task import Task
 from lab.neural.gold import Miss
-from lab.progress import Progress
+from lab.progress import Progress, silent
+from lab.scoring.sources import choose_sources, cross_chosen
 from lab.stored import read_stored
 
 _MEMBERS_FILE, _MEMBERS_FOLDER = "members.json", "members"
-Known = dict[str, tuple[Mention, ...]]  # by the text's digest, so that a saved ensemble quotes nothing
 
 
 class _Stored(BaseModel):
@@ -30,36 +31,36 @@ class _Stored(BaseModel):
     known: dict[str, Known]
 
 
-@dataclass
-class Member:
-    """What it has predicted already, and its model, for other texts."""
-
-    known: Known
-    model_folder: Path | None = None
-    device: str = "auto"
-
-    @classmethod
-    def of(cls, predicted: Iterable[Document], model_folder: Path | None, device: str = "auto") -> "Member":
-        return cls({_digest(each): each.mentions or () for each in predicted}, model_folder, device)
-
-    @cached_property
-    def model(self) -> Model:
-        from lab.models.catalogue import load_saved_model
-
-        assert self.model_folder
-        return load_saved_model(self.model_folder, self.device)
-
-
 class Ensemble(Model[EnsembleSettings]):
-    """Its run gives it `members`, and makes its `choices` on dev."""
-
+    learns = False
     members: dict[str, Member]
     choices: dict[str, str]  # a member for each type; empty for a vote or a mean
+
+    def check(self, task: Task) -> None:
+        gather_members(self.settings, task, {}, self.device_name)  # those from outside can be checked already
+
+    def prepare(self, task: Task, needed: Mapping[str, RunFiles], own: RunFiles) -> list[Document]:
+        self.members = gather_members(self.settings, task, needed, self.device_name)
+        return []
+
+    def predict_dev(self, task: Task, progress: Progress = silent) -> DevPredictions:
+        """Also makes the ensemble's choices, on all of dev."""
+        self.choices = {}
+        if self.settings.combine in ("vote", "mean"):
+            return super().predict_dev(task, progress)
+        dev, groups = task.labelled("dev"), [[name] for name in self.types]
+        if self.settings.combine == "group":
+            few_shot = [name for name in self.types if name in task.corpus.few_shot_types]
+            groups = [[name for name in self.types if name not in few_shot], few_shot]
+        systems = {name: self.confident(self.ask_member(name, dev)) for name in self.members}
+        self.choices = choose_sources(dev, systems, groups)
+        chosen = cross_chosen(dev, systems, groups)
+        return DevPredictions(chosen, chosen, {})
 
     def ask_member(self, name: str, documents: Sequence[Document]) -> list[Document]:
         """Its predictions of the ensemble's types. One with no confidence counts as certain."""
         member = self.members[name]
-        new = [each for each in documents if _digest(each) not in member.known]
+        new = [each for each in documents if text_digest(each) not in member.known]
         if new and not member.model_folder:
             raise LabError(
                 f"The ensemble's member '{name}' has no predictions for document '{new[0].id}', and no "
@@ -72,9 +73,9 @@ class Ensemble(Model[EnsembleSettings]):
             kept = (each for each in mentions if each.type in self.questions)
             return tuple(replace(each, confidence=1.0) if each.confidence is None else each for each in kept)
 
-        return [replace(each, mentions=own(found[_digest(each)])) for each in documents]
+        return [replace(each, mentions=own(found[text_digest(each)])) for each in documents]
 
-    def _predict(
+    def find_mentions(
         self, documents: Sequence[Document], least: float, progress: Progress
     ) -> list[list[Mention]]:
         support: list[dict[Mention, float]] = [defaultdict(float) for _ in documents]
@@ -95,22 +96,22 @@ class Ensemble(Model[EnsembleSettings]):
         return [name for name in self.members if not self.choices or name in self.choices.values()]
 
     @property
-    def weightless(self) -> list[str]:
-        """The members in use that can't read a new text."""
-        return [name for name in self._used if not self.members[name].model_folder]
+    def facts(self) -> dict[str, Any]:
+        weightless = [name for name in self._used if not self.members[name].model_folder]
+        return {"choices": self.choices, "weightless_members": weightless}
 
     def misses(self, documents: Sequence[Document]) -> list[Miss]:
         """Each member has its own."""
         return []
 
-    def _save(self, folder: Path) -> None:
+    def save_files(self, folder: Path) -> None:
         for number, name in enumerate(self._used):
             if source := self.members[name].model_folder:
                 shutil.copytree(source, folder / _MEMBERS_FOLDER / str(number))
         stored = _Stored(choices=self.choices, known={name: self.members[name].known for name in self._used})
         write_text(folder / _MEMBERS_FILE, stored.model_dump_json())
 
-    def _load(self, folder: Path) -> None:
+    def load_files(self, folder: Path) -> None:
         stored = read_stored(_Stored, folder / _MEMBERS_FILE)
         self.choices, self.members = stored.choices, {}
         for number, (name, known) in enumerate(stored.known.items()):
@@ -118,7 +119,3 @@ class Ensemble(Model[EnsembleSettings]):
             self.members[name] = Member(
                 known, model_folder if model_folder.is_dir() else None, self.device_name
             )
-
-
-def _digest(document: Document) -> str:
-    return sha256(document.text.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -27,10 +27,10 @@ class _Entries(BaseModel):
 
 
 class Gazetteer(Model[GazetteerSettings]):
-    def _learn(
+    def learn(
         self, documents: Sequence[Document], progress: Progress, checkpoint: Checkpoint | None
     ) -> float:
-        windows, gold = self._training_set(documents)
+        windows, gold = self.training_set(documents)
         sentences = [self._lemmas(documents, each) for each in windows]
         labels: dict[str, Counter[str]] = defaultdict(Counter)
         for lemmas, mentions in zip(sentences, gold, strict=True):
@@ -41,7 +41,7 @@ class Gazetteer(Model[GazetteerSettings]):
         self._index({key: {name: n / uses[key] for name, n in its.items()} for key, its in labels.items()})
         return 0
 
-    def _predict(
+    def find_mentions(
         self, documents: Sequence[Document], least: float, progress: Progress
     ) -> list[list[Mention]]:
         mentions: list[list[Mention]] = [[] for _ in documents]
@@ -71,8 +71,8 @@ class Gazetteer(Model[GazetteerSettings]):
                 if key not in self._prefixes:
                     break
 
-    def _save(self, folder: Path) -> None:
+    def save_files(self, folder: Path) -> None:
         write_text(folder / _ENTRIES_FILE, _Entries(shares=self._shares).model_dump_json())
 
-    def _load(self, folder: Path) -> None:
+    def load_files(self, folder: Path) -> None:
         self._index(read_stored(_Entries, folder / _ENTRIES_FILE).shares)

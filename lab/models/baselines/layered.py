@@ -12,8 +12,8 @@ from torch import nn
 from lab.errors import LabError
 from lab.models.baselines.settings import LayeredSettings
 from lab.models.baselines.tagger import Tagger, TagHead
-from lab.models.manifest import ENCODER_FOLDER
-from lab.models.neural import load_weights
+from lab.models.network import load_weights
+from lab.models.run_files import ENCODER_FOLDER
 from lab.neural import pretrained
 from lab.neural.batching import Batch
 from lab.neural.encoder import Encoder
@@ -60,7 +60,7 @@ class Layered(Tagger[LayeredSettings]):
 
     def __init__(self, settings: LayeredSettings, *others: Any) -> None:
         super().__init__(settings, *others)
-        layers = pretrained.load_config(self._source).num_hidden_layers
+        layers = pretrained.load_config(self.source).num_hidden_layers
         if settings.averaged_layers > max(layers, LayeredSettings().averaged_layers):
             raise LabError(
                 f"model.averaged_layers is {settings.averaged_layers}, but the encoder has {layers} layers."
@@ -70,18 +70,18 @@ class Layered(Tagger[LayeredSettings]):
     def _depths(self) -> int | None:
         return self.settings.depths
 
-    def _settled(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> LayeredSettings:
+    def settled(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> LayeredSettings:
         depths = self.settings.depths or int(np.concatenate(gold)[:, 3].max(initial=0)) + 1
-        return super()._settled(windows, gold).model_copy(update={"depths": depths})
+        return super().settled(windows, gold).model_copy(update={"depths": depths})
 
-    def _build_encoder(self, source: str, **loading: Any) -> Encoder:
+    def build_encoder(self, source: str, **loading: Any) -> Encoder:
         if self.settings.encoders == "shared":
-            return super()._build_encoder(source, **loading)
+            return super().build_encoder(source, **loading)
         return EncoderPerDepth(
             source, self._depths or 1, not self.settings.training.train_embeddings, **loading
         )
 
-    def _build_head(self, width: int) -> nn.Module:
+    def build_head(self, width: int) -> nn.Module:
         types, depths = len(self.types), self._depths or 1
         if self.settings.encoders == "shared":
             return nn.ModuleList([TagHead(width, types, depths)])
@@ -94,7 +94,7 @@ class Layered(Tagger[LayeredSettings]):
             [head(its, batch) for head, its in zip(self.head.children(), states, strict=True)], 1
         )
 
-    def _load(self, folder: Path) -> None:
-        super()._load(folder)
+    def load_files(self, folder: Path) -> None:
+        super().load_files(folder)
         if isinstance(self.encoder, EncoderPerDepth):
             self.encoder.load_deeper(folder / ENCODER_FOLDER)

@@ -84,7 +84,7 @@ class LocateLabelHead(nn.Module):
 class LocateLabel(NeuralModel[LocateLabelSettings]):
     head: LocateLabelHead
 
-    def _build_head(self, width: int) -> LocateLabelHead:
+    def build_head(self, width: int) -> LocateLabelHead:
         return LocateLabelHead(width, len(self.types), self.settings.max_span_words)
 
     def _seeds(self, batch: Batch) -> tuple[np.ndarray, torch.Tensor, torch.Tensor]:
@@ -105,7 +105,7 @@ class LocateLabel(NeuralModel[LocateLabelSettings]):
         first, last = aimed.detach().nan_to_num().round().long().clamp(low, high).T
         return aimed, torch.stack([first, last.clamp(first, first + self.settings.max_span_words - 1)], 1)
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         states, (window, seeds, edges) = self.encoder(batch.packed), self._seeds(batch)
         padded = _padded_gold(batch, gold)
         mentions = to_device(padded[window], self.device)  # [seeds, most mentions, 3]
@@ -131,7 +131,7 @@ class LocateLabel(NeuralModel[LocateLabelSettings]):
         )
         return filtering + _REGRESSION_WEIGHT * regression + labelling
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         states, (_, seeds, edges) = self.encoder(batch.packed), self._seeds(batch)
         passes = self.head.filter(states, batch, seeds, seeds)[:, 0] > 0
         moved = self._locate(states, batch, seeds[passes], edges[passes])[1].unique(dim=0)

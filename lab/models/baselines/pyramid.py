@@ -84,10 +84,10 @@ class InversePass(nn.Module):
 class Pyramid(NeuralModel[PyramidSettings]):
     why_inexpressible = "longer than model.layers and overlapped by another such of its type"
 
-    def _build_head(self, width: int) -> nn.Module:
+    def build_head(self, width: int) -> nn.Module:
         return PyramidHead(width, len(self.types), self.settings)
 
-    def _expressible(self, gold: np.ndarray) -> np.ndarray:
+    def expressible(self, gold: np.ndarray) -> np.ndarray:
         """A top mention ends where its type's I tags do."""
         first, last, kind = gold.T
         final = last - self.settings.layers  # the last top gram, by its first word
@@ -99,7 +99,7 @@ class Pyramid(NeuralModel[PyramidSettings]):
         words_left = batch.word_counts[batch.window_of_word] - batch.place_of_word
         return words_left > np.arange(self.settings.layers + 1)[:, None]
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         labels, tags = self.head(self.encoder(batch.packed), batch)
         first, last, kind, _ = batch.join_gold(gold)
         top, types, exists = self.settings.layers, len(self.types), self._grams(batch)
@@ -113,7 +113,7 @@ class Pyramid(NeuralModel[PyramidSettings]):
             tags, (gram * types + kind.repeat(covered)) * 2 + (along > 0)
         )
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         labels, tags = self.head(self.encoder(batch.packed), batch)
         exists = self._grams(batch)
         layer, first = np.nonzero(exists[:-1])

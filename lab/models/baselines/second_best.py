@@ -18,7 +18,7 @@ from lab.neural.training import Step
 class SecondBest(NeuralModel[SecondBestSettings]):
     why_inexpressible = "across an earlier mention of its type"
 
-    def _build_head(self, width: int) -> nn.Module:
+    def build_head(self, width: int) -> nn.Module:
         head = WordLinear(width, 4 * len(self.types))
         head.linear.bias.data.view(-1, 4)[:] = torch.tensor([-3.5, -1, -3.5, -6])  # near the base rates
         return head
@@ -27,12 +27,12 @@ class SecondBest(NeuralModel[SecondBestSettings]):
         """Of the tags B, I, E and S against O, [words, types, 4]."""
         return self.head(self.encoder(batch.packed), batch).unflatten(1, (-1, 4))
 
-    def _expressible(self, gold: np.ndarray) -> np.ndarray:
+    def expressible(self, gold: np.ndarray) -> np.ndarray:
         first, last, kind = gold.T
         crosses = (first < first[:, None]) & (first[:, None] <= last) & (last < last[:, None])
         return ~(crosses & (kind == kind[:, None])).any(1)
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         """Each mention lies on one gold path: its parent's inner one, or the sentence's."""
         scores, mentions = self._scores(batch), Stretches(*batch.join_gold(gold)[:3])
         every_type = np.ones((len(gold), len(self.types)), dtype=bool)
@@ -41,7 +41,7 @@ class SecondBest(NeuralModel[SecondBestSettings]):
             loss = loss + log_normalisers(scores, parents, are_parents=True).sum()
         return loss - mention_scores(scores, mentions).sum()
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         scores = self._scores(batch).cpu()
         # Where no tag beats O, the best path is empty.
         is_hopeful = np.logical_or.reduceat((scores > 0).any(-1).numpy(), batch.word_offsets)

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import networkx
 import numpy as np
@@ -17,7 +16,9 @@ from lab.language.parses import Arc, SuppliedParses, russian_arcs, russian_parse
 from lab.models.baselines.graph import GuidedGcn, adjacency, with_graphs
 from lab.models.baselines.lstm import BiLstm
 from lab.models.baselines.settings import SodnerSettings
+from lab.models.model import EntityGraph
 from lab.models.neural import Found, NeuralModel
+from lab.models.task import Task
 from lab.neural.batching import Batch, places_in_runs
 from lab.neural.device import autocast, full_precision, to_device
 from lab.neural.heads import WordLinear, binary_loss
@@ -30,15 +31,6 @@ _OTHER, _OVERLAPPING, _SUCCESSION = range(3)
 _PARSES_FILE = "parses.conllu"
 _WORD_WIDTH = 400
 _LEAST_TO_RELATE = 0.5  # so that a low threshold doesn't square the work
-
-
-class EntityGraph(NamedTuple):
-    """Of one sentence."""
-
-    words: list[str]
-    adjacency: np.ndarray  # [words, words]
-    fragments: list[tuple[int, int, str]]  # first word, last word and type
-    relations: list[tuple[int, int, str]]  # two fragments' places, and one of RELATIONS
 
 
 class SodnerHead(nn.Module):
@@ -111,18 +103,25 @@ class Sodner(NeuralModel[SodnerSettings]):
             russian_parser()  # fails now if it is not installed
             self._arcs_of = russian_arcs
 
+    def check(self, task: Task) -> None:
+        super().check(task)
+        if self.settings.parses:  # they must hold every sentence
+            for split in "train", *task.scored_splits:
+                self.windows_of(task.labelled(split))
+            self.windows_of(task.unannotated() if self.settings.self_training else ())
+
     def windows_of(self, documents: Sequence[Document]) -> list[Window]:
         return with_graphs(super().windows_of(documents), documents, self._arcs_of)
 
-    def _build_head(self, width: int) -> SodnerHead:
+    def build_head(self, width: int) -> SodnerHead:
         return SodnerHead(width, len(self.types), self.settings)
 
-    def _expressible(self, gold: np.ndarray) -> np.ndarray:
+    def expressible(self, gold: np.ndarray) -> np.ndarray:
         """A fragment that is joined to another no longer stands alone."""
         is_fragment = (gold[:, 3] == gold[:, 3:]).sum(1) > 1
         return is_fragment | ~(gold[:, None, :3] == gold[is_fragment, :3]).all(-1).any(1)
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         spans, logits = self.head(self.encoder(batch.packed), batch)
         first, last, kind, place = batch.join_gold(gold)
         one, other = _pairs(first, batch)
@@ -141,12 +140,15 @@ class Sodner(NeuralModel[SodnerSettings]):
         spans, logits = self.head(self.encoder(batch.packed), batch)
         first, last = batch.spans()
         passed = Found.among(np.arange(len(first)), last, logits, threshold)
-        place, sure = passed.first_word, np.flatnonzero(passed.confidence >= _LEAST_TO_RELATE)
+        place = passed.first_word
+        sure = np.flatnonzero(passed.confidence >= max(_LEAST_TO_RELATE, self.settings.threshold))
         pairs = sure[np.stack(_pairs(first[place[sure]], batch))]
         relation = self.head.relate(spans, place[pairs]).argmax(1).cpu().numpy()
         return passed._replace(first_word=first[place], last_word=last[place]), np.vstack([pairs, relation]).T
 
-    def _read(self, batch: Batch, readings: Readings, threshold: float) -> Iterator[tuple[int, Mention]]:
+    def read_mentions(
+        self, batch: Batch, readings: Readings, threshold: float
+    ) -> Iterator[tuple[int, Mention]]:
         """Each maximal set of fragments that all succeed one another is a mention."""
         found, relations = self._find_related(batch, threshold)
         one, other, relation = relations.T
@@ -154,7 +156,7 @@ class Sodner(NeuralModel[SodnerSettings]):
         graph = networkx.Graph(
             relations[joins & (found.last_word[one] < found.first_word[other]), :2].tolist()
         )
-        fragments = list(self._as_mentions(batch, found))
+        fragments = list(self.as_mentions(batch, found))
         yield from (each for at, each in enumerate(fragments) if at not in graph)
         for clique in networkx.find_cliques(graph):
             words, parts = zip(*(fragments[at] for at in clique), strict=True)
@@ -162,7 +164,6 @@ class Sodner(NeuralModel[SodnerSettings]):
             yield min(words), Mention.from_spans((each.spans[0] for each in parts), parts[0].type, confidence)
 
     def entity_graphs(self, text: str) -> list[EntityGraph]:
-        """For each sentence, the graph that the model reads and the one that it predicts."""
         self.encoder.eval()
         self.head.eval()
         graphs = []
@@ -183,10 +184,12 @@ class Sodner(NeuralModel[SodnerSettings]):
                     ],
                 )
             )
+        if not graphs:
+            raise LabError("The text has no words.")
         return graphs
 
-    def _save(self, folder: Path) -> None:
-        super()._save(folder)
+    def save_files(self, folder: Path) -> None:
+        super().save_files(folder)
         if self._parses_file:
             shutil.copyfile(self._parses_file, folder / _PARSES_FILE)
 

@@ -9,7 +9,8 @@ from torch import nn
 
 from lab.document import Document
 from lab.models.baselines.tags import depths_of, from_tags, to_tags
-from lab.models.neural import AnyNeuralSettings, Found, NeuralModel
+from lab.models.network import AnyNeuralSettings
+from lab.models.neural import Found, NeuralModel
 from lab.neural.batching import Batch
 from lab.neural.device import to_device
 from lab.neural.heads import WordLinear
@@ -38,27 +39,27 @@ class Tagger(NeuralModel[AnyNeuralSettings]):
         """None until training has settled it."""
         return 1
 
-    def _build_head(self, width: int) -> nn.Module:
+    def build_head(self, width: int) -> nn.Module:
         return TagHead(width, len(self.types), 1)
 
     def _logits(self, batch: Batch) -> torch.Tensor:
         """[words, depths, tags]."""
         return self.head(self.encoder(batch.packed), batch)
 
-    def _expressible(self, gold: np.ndarray) -> np.ndarray:
+    def expressible(self, gold: np.ndarray) -> np.ndarray:
         return depths_of(gold) < (self._depths or np.inf)
 
-    def _training_set(self, documents: Sequence[Document]) -> tuple[list[Window], list[np.ndarray]]:
+    def training_set(self, documents: Sequence[Document]) -> tuple[list[Window], list[np.ndarray]]:
         """With each mention's depth as a fourth column."""
-        windows, gold = super()._training_set(documents)
+        windows, gold = super().training_set(documents)
         return windows, [np.column_stack([each, depths_of(each)]) for each in gold]
 
-    def _loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
+    def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
         logits = self._logits(batch)
         rows = np.column_stack([*batch.join_gold(gold)[:3], np.concatenate(gold)[:, 3]])
         tags = to_device(to_tags(rows, *logits.shape[:2]), self.device)
         return nn.functional.cross_entropy(logits.flatten(0, 1), tags.flatten(), reduction="sum")
 
-    def _find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
+    def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         chances, tags = (each.cpu().numpy() for each in self._logits(batch).softmax(-1).max(-1))
         return from_tags(tags, chances, batch.place_of_word == 0)

@@ -1,0 +1,52 @@
+"""The corpus that a finished run was trained and scored on. No torch here."""
+
+from pathlib import Path
+
+from lab.config import read_yaml, validate
+from lab.corpus import Corpus, load_corpus
+from lab.corpus.settings import DataSettings
+from lab.errors import LabError
+from lab.runs.folder import RunFolder
+
+
+def run_corpus(folder: RunFolder, moved_to: Path | None = None) -> Corpus:
+    """With the run's own splits, subsets and support. A LabError if the data is gone or has changed."""
+    corpus = _load(folder, moved_to)
+    if change := _change(folder, corpus):
+        raise LabError(change)
+    return corpus
+
+
+def data_change(folder: RunFolder) -> str | None:
+    """A sentence, if the files no longer hold the run's data. Files that aren't at hand show no change."""
+    try:
+        if not _data_settings(folder).path.exists():
+            return None
+        return _change(folder, _load(folder))
+    except LabError as error:
+        return str(error)
+
+
+def _data_settings(folder: RunFolder) -> DataSettings:
+    """From the run file where there is one, since its paths follow a workspace that has moved."""
+    values = read_yaml(folder.settings_file) if folder.settings_file.is_file() else folder.record.settings
+    return validate(DataSettings, values.get("data"), folder.settings_file, folder.path)
+
+
+def _load(folder: RunFolder, moved_to: Path | None = None) -> Corpus:
+    try:
+        data = _data_settings(folder)
+        data = data.model_copy(update={"path": moved_to.resolve() if moved_to else data.path})
+        return load_corpus(data, seed=folder.record.settings["seed"])
+    except LabError as error:
+        raise LabError(f"The data of the run {folder.path} can't be read as it was then: {error}") from error
+
+
+def _change(folder: RunFolder, corpus: Corpus) -> str | None:
+    then, now = folder.record.data, corpus.digests
+    if not (changed := [split for split in then | now if then.get(split) != now.get(split)]):
+        return None
+    return (
+        f"The data has changed since the run {folder.path}, in {' and '.join(changed)}, so its scores are of "
+        f"the old data. To train on today's: lab train {folder.settings_file}"
+    )
