@@ -1,17 +1,23 @@
-"""Which systems can be told apart from the best."""
+"""Which systems might be the best, and which are surely worse."""
 
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
-from typing import Any
+from statistics import fmean, median
+from typing import TYPE_CHECKING
 
-from lab.analysis.systems import System, record_at
-from lab.analysis.tally import tally
+from lab.analysis.matches import MatchReader
+from lab.analysis.measuring import Measurer
+from lab.analysis.systems import System
 from lab.errors import LabError
-from lab.scoring import significance
-from lab.scoring.significance import ALPHA, Estimate, Sample
+from lab.scoring import merge_folds, significance
+from lab.scoring.pooling import pool_seeds
+from lab.scoring.samples import Sample
+from lab.scoring.significance import ALPHA, Estimate
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Interval = tuple[float, float]
 
@@ -25,7 +31,12 @@ class Gap:
     p: float  # corrected for all the tests that were made with it
     is_significant: bool
     covers_seeds: bool  # if not, the test is of these trained models rather than of their settings
-    seeds_needed: int | None  # None if the gap is significant, seeds weren't covered, or no number would do
+
+    @classmethod
+    def of(cls, estimate: Estimate, corrected_p: float | None = None) -> "Gap":
+        p, margin = estimate.p if corrected_p is None else corrected_p, estimate.margin()
+        interval = max(-100.0, estimate.mean - margin), min(100.0, estimate.mean + margin)
+        return cls(estimate.mean, interval, p, p < ALPHA, estimate.seeds > 1)
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,24 @@ class Standing:
     spread: float | None
     interval: Interval
     gap: Gap | None  # None for the best
+    is_control: bool = False
+
+    @classmethod
+    def of(cls, system: System, sample: Sample, gap: Gap | None = None) -> "Standing":
+        margin = significance.estimate(sample).margin()
+        return cls(
+            system.name,
+            dict(zip(sample.seeds, sample.observed.tolist(), strict=True)),
+            sample.mean,
+            float(sample.observed.std(ddof=1)) if len(sample.seeds) > 1 else None,
+            (max(0.0, sample.mean - margin), min(100.0, sample.mean + margin)),
+            gap,
+            system.is_control,
+        )
+
+    @property
+    def is_worse(self) -> bool:
+        return bool(self.gap and self.gap.is_significant and self.gap.points < 0)
 
 
 @dataclass(frozen=True)
@@ -44,18 +73,55 @@ class Comparison:
     split: str
     chosen_on: str  # the split whose scores ordered the systems
     documents: int
-    pairs: int
-    lost_some_type: float  # shares of the resamples
-    lost_every_type: float
+    is_pooled: bool  # whether the seeds' variance is pooled over the systems
     systems: list[Standing]  # the best first
+
+    @property
+    def pairs(self) -> int:
+        return len(self.systems) - 1
+
+    @property
+    def might_be_best(self) -> list[Standing]:
+        return [system for system in self.systems if not system.is_worse and not system.is_control]
+
+    @property
+    def worse(self) -> list[Standing]:
+        return [system for system in self.systems if system.is_worse and not system.is_control]
+
+    @property
+    def median_half_width(self) -> float | None:
+        """Of the intervals of the real systems' gaps to the best."""
+        intervals = [system.gap.interval for system in self.systems if system.gap and not system.is_control]
+        return median((high - low) / 2 for low, high in intervals) if intervals else None
+
+    def to_dataframe(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        rows = []
+        for system in self.systems:
+            (low, high), gap = system.interval, system.gap
+            row = {self.metric: system.mean, "spread": system.spread, "low": low, "high": high}
+            if gap:
+                row |= {
+                    "gap": gap.points,
+                    "gap_low": gap.interval[0],
+                    "gap_high": gap.interval[1],
+                    "p": gap.p,
+                }
+            rows.append(row | {"is_worse": system.is_worse})
+        return DataFrame(rows, index=[system.name for system in self.systems])
+
+    def _repr_html_(self) -> str:
+        return str(self.to_dataframe().round(3).to_html(na_rep=""))
 
 
 def compare(
     systems: Sequence[System],
     metric: str | None = None,
     split: str | None = None,
-    gold: Path | None = None,
+    gold: Path | str | None = None,
     on_note: Callable[[str], object] = warnings.warn,
+    measurer: Measurer | None = None,
 ) -> Comparison:
     """Intervals for each system, and tests against the best. Among runs, dev always chooses the best.
 
@@ -63,57 +129,66 @@ def compare(
     """
     if not systems:
         raise LabError("There is no finished system to compare.")
-    records = [[record_at(path) for path in system.paths.values()] for system in systems]
-    metric = metric or next(
-        (each.settings["objective"] for its in records for each in its if each), "macro_f1"
-    )
-    counted = tally(systems, metric, split, gold, on_note)
-    drawn = counted.resample()
-    samples, p = drawn.samples, significance.adjusted_p(drawn.samples)
-    on_dev: list[list[Any]] = [
-        [getattr(each.dev, metric) if each else None for each in its] for its in records
-    ]
-    has_dev = not any(None in scores for scores in on_dev)
-    means = [fmean(scores) for scores in (on_dev if has_dev else [each.observed for each in samples])]
-    best, *others = sorted(range(len(systems)), key=lambda at: -means[at])
+    measurer = measurer or Measurer(MatchReader(Path(gold) if gold else None, on_note))
+    reader = measurer.reader
+    records = filter(None, (reader.record(path) for system in systems for path in system.all_paths))
+    metric = metric or next((record.settings["objective"] for record in records), "macro_f1")
+    measured = measurer.measure(systems, metric, split)
+    samples, split = [system.sample for system in measured], reader.split_name(systems, split)
 
-    def standing(at: int) -> Standing:
-        if at == best:
-            return standing_of(systems[at].name, samples[at])
-        gap = judge(significance.gap(samples[at], samples[best]), p[min(at, best), max(at, best)], len(p))
-        return standing_of(systems[at].name, samples[at], gap)
+    means, chosen_on = [sample.mean for sample in samples], split
+    on_dev = [_dev_mean(system, metric, reader) for system in systems]
+    if None not in on_dev:
+        means, chosen_on = [mean or 0 for mean in on_dev], "dev"
+    ranked = sorted(range(len(systems)), key=lambda place: -means[place])
+    best = next((place for place in ranked if not systems[place].is_control), ranked[0])
+    others = [place for place in ranked if place != best]
+    rivals = [place for place in others if not systems[place].is_control]
+    controls = [place for place in others if systems[place].is_control]
 
+    real = [samples[place] for place in (best, *rivals)]
+    gaps = dict(zip(rivals, gaps_to_best(real, is_observed_best=chosen_on == split), strict=True))
+    control_gaps = [paired_gap(samples[place], samples[best], real) for place in controls]
+    gaps |= dict(zip(controls, corrected_together(control_gaps), strict=True))
     return Comparison(
         metric,
-        counted.split,
-        "dev" if has_dev else counted.split,
-        len(counted.gold),
-        len(p),
-        drawn.lost_some,
-        drawn.lost_all,
-        [standing(at) for at in (best, *others)],
+        split,
+        chosen_on,
+        documents=len(measured[0].matches[0].texts),
+        is_pooled=pool_seeds(real).freedom >= 1,
+        systems=[Standing.of(systems[place], samples[place], gaps.get(place)) for place in (best, *others)],
     )
 
 
-def _score_interval(estimate: Estimate) -> Interval:
-    return max(0.0, estimate.mean - estimate.margin()), min(100.0, estimate.mean + estimate.margin())
+def gaps_to_best(samples: Sequence[Sample], is_observed_best: bool = True) -> list[Gap]:
+    """Of all but the first, which is the best. One that other scores chose needs less correction."""
+    best, *others = samples
+    pool = pool_seeds(samples)
+    estimates = [significance.gap(sample, best, pool) for sample in others]
+    if not is_observed_best:
+        return corrected_together(estimates)
+    return list(map(Gap.of, estimates, significance.against_observed_best([gap.p for gap in estimates])))
 
 
-def judge(gap: Estimate, p: float, tests: int) -> Gap:
-    """`p` is already corrected for that many `tests`."""
-    is_significant, covers_seeds = p < ALPHA, gap.seeds > 1
-    needed = gap.seeds_needed(ALPHA / tests) if covers_seeds and not is_significant else None
-    interval = max(-100.0, gap.mean - gap.margin()), min(100.0, gap.mean + gap.margin())
-    return Gap(gap.mean, interval, p, is_significant, covers_seeds, needed)
+def paired_gap(first: Sample, second: Sample, peers: Sequence[Sample] = ()) -> Estimate:
+    """First minus second, with the seeds' variance pooled over these two and their peers."""
+    return significance.gap(first, second, pool_seeds([first, second, *peers]))
 
 
-def standing_of(name: str, sample: Sample, gap: Gap | None = None) -> Standing:
-    score = significance.estimate(sample)
-    return Standing(
-        name,
-        dict(zip(sample.seeds, sample.observed.tolist(), strict=True)),
-        score.mean,
-        float(sample.observed.std(ddof=1)) if len(sample.seeds) > 1 else None,
-        _score_interval(score),
-        gap,
-    )
+def corrected_together(estimates: Sequence[Estimate]) -> list[Gap]:
+    """By Holm's method."""
+    return list(map(Gap.of, estimates, significance.holm([estimate.p for estimate in estimates])))
+
+
+def _dev_mean(system: System, metric: str, reader: MatchReader) -> float | None:
+    """As the runs recorded it. None for files, and for runs that lack the metric."""
+    values = []
+    for seed in system.seeds:
+        if not (records := list(filter(None, map(reader.record, system.folds(seed))))):
+            return None
+        folds = [(record.dev, record.few_shot_types) for record in records]
+        scores = merge_folds(folds) if len(folds) > 1 else records[0].dev
+        if (value := getattr(scores, metric, None)) is None:
+            return None
+        values.append(value)
+    return fmean(values)

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, get_args
 
 from lab.analysis.outputs import Outputs
 from lab.analysis.overlap import Share
-from lab.document import Document, Mention
+from lab.document import Document, Mention, Span
 from lab.errors import LabError, suggest
 from lab.language import UNKNOWN, get_language
 from lab.questions.glossary import load_glossary
@@ -54,18 +54,25 @@ def analyse_mistakes(
     pairs = outputs.pairs
     outcomes = [outcome for gold, predicted in pairs for outcome in match(gold, predicted)]
     kinds = Counter(outcome.kind for outcome in outcomes)
-    types = {mention.type for pair in pairs for each in pair for mention in each.mentions or ()}
+    types = {mention.type for pair in pairs for document in pair for mention in document.mentions or ()}
     group_of = _named_groups(groups, types) if groups else frequency_groups(outputs.train_mentions, types)
     if outputs.questions:  # a run may ask only some of train's types
         group_of = {name: group for name, group in group_of.items() if name in {*outputs.questions, *types}}
     words = cache(lambda text: len(get_language(outputs.language or UNKNOWN).words(text)))
+
+    def length_bins(gold: Document, mentions: Collection[Mention]) -> dict[Mention, str]:
+        return {mention: _bin(words(gold.quote(mention)), _LENGTHS) for mention in mentions}
+
+    def type_groups(_: Document, mentions: Collection[Mention]) -> dict[Mention, str | None]:
+        return {mention: group_of.get(mention.type) for mention in mentions}
+
     return Mistakes(
         kinds={kind: kinds[kind] for kind in get_args(Kind)},
         confusion=_confusion(outcomes),
-        by_depth=_scores_by(pairs, _DEPTHS, lambda gold, each: _bin(_depth(gold, each), _DEPTHS)),
-        by_length=_scores_by(pairs, _LENGTHS, lambda gold, each: _bin(words(gold.quote(each)), _LENGTHS)),
+        by_depth=_scores_by(pairs, _DEPTHS, _depth_bins),
+        by_length=_scores_by(pairs, _LENGTHS, length_bins),
         groups=group_of,
-        by_group=_scores_by(pairs, group_of.values(), lambda _, each: group_of.get(each.type)),
+        by_group=_scores_by(pairs, group_of.values(), type_groups),
         by_grain=_by_grain(pairs, _coarse_classes(coarse, outputs.glossary)),
         missed_by_entropy=_missed_by_entropy(outputs.runs) if outputs.train else {},
     )
@@ -77,22 +84,21 @@ def match(gold: Document, predicted: Document) -> list[Outcome]:
     After the correct ones, mentions pair up by equal spans, then by equal types and the most overlap.
     """
     expected, found = set(gold.mentions or ()), set(predicted.mentions or ())
-    outcomes = [Outcome("correct", each, each) for each in predicted.mentions or () if each in expected]
+    outcomes = [Outcome("correct", guess, guess) for guess in predicted.mentions or () if guess in expected]
     expected, found = expected - found, found - expected
-    candidates = sorted(
-        (-(1 if a.spans == b.spans else share), a.spans != b.spans, a, b)
-        for a in expected
-        for b in found
-        if a.start < b.end and b.start < a.end
-        if (share := _overlap(a, b)) and (a.spans == b.spans or a.type == b.type)
-    )
-    for _, is_other_span, a, b in candidates:
-        if a in expected and b in found:
-            outcomes.append(Outcome("wrong span" if is_other_span else "wrong type", a, b))
-            expected.remove(a)
-            found.remove(b)
-    outcomes += [Outcome("missed", each, None) for each in sorted(expected)]
-    return outcomes + [Outcome("spurious", None, each) for each in sorted(found)]
+    candidates = []
+    for truth, guess in _overlapping(expected, found):
+        if truth.spans == guess.spans:
+            candidates.append((-1.0, False, truth, guess))
+        elif truth.type == guess.type and (share := _shared(truth, guess)):
+            candidates.append((-share, True, truth, guess))
+    for _, is_other_span, truth, guess in sorted(candidates):
+        if truth in expected and guess in found:
+            outcomes.append(Outcome("wrong span" if is_other_span else "wrong type", truth, guess))
+            expected.remove(truth)
+            found.remove(guess)
+    outcomes += [Outcome("missed", truth, None) for truth in sorted(expected)]
+    return outcomes + [Outcome("spurious", None, guess) for guess in sorted(found)]
 
 
 def frequency_groups(train_mentions: Mapping[str, int], types: Iterable[str] = ()) -> dict[str, str]:
@@ -119,29 +125,48 @@ def _named_groups(groups: Mapping[str, Sequence[str]], types: set[str]) -> dict[
     return group_of | dict.fromkeys(sorted(types - group_of.keys()), "the rest")
 
 
-def _overlap(a: Mention, b: Mention) -> float:
+def _overlapping(firsts: Iterable[Mention], seconds: Iterable[Mention]) -> Iterator[tuple[Mention, Mention]]:
+    """Each pair whose stretches overlap, found in one sweep along the text."""
+    sides = [*((mention, 0) for mention in firsts), *((mention, 1) for mention in seconds)]
+    unclosed: list[list[Mention]] = [[], []]
+    for mention, side in sorted(sides, key=lambda pair: pair[0].start):
+        unclosed[1 - side] = [other for other in unclosed[1 - side] if other.end > mention.start]
+        for other in unclosed[1 - side]:
+            yield (other, mention) if side else (mention, other)
+        unclosed[side].append(mention)
+
+
+def _shared(first: Mention, second: Mention) -> float:
     """Shared characters, as a share of the two mentions' whole stretch."""
-    shared = sum(max(0, min(x[1], y[1]) - max(x[0], y[0])) for x in a.spans for y in b.spans)
-    return shared / (max(a.end, b.end) - min(a.start, b.start))
+    shared = sum(
+        max(0, min(end, other_end) - max(start, other_start))
+        for start, end in first.spans
+        for other_start, other_end in second.spans
+    )
+    return shared / (max(first.end, second.end) - min(first.start, second.start))
 
 
 def _confusion(outcomes: Iterable[Outcome]) -> dict[str, dict[str, int]]:
     matrix: dict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:
-        gold, found = (each.type if each else NO_MENTION for each in (outcome.gold, outcome.predicted))
-        for row, column in (
-            [(gold, NO_MENTION), (NO_MENTION, found)] if outcome.kind == "wrong span" else [(gold, found)]
-        ):
-            matrix[row][column] += 1
+        gold = outcome.gold.type if outcome.gold else NO_MENTION
+        found = outcome.predicted.type if outcome.predicted else NO_MENTION
+        if outcome.kind == "wrong span":
+            matrix[gold][NO_MENTION] += 1
+            matrix[NO_MENTION][found] += 1
+        else:
+            matrix[gold][found] += 1
     return {row: dict(sorted(matrix[row].items())) for row in sorted(matrix)}
 
 
-def _depth(gold: Document, mention: Mention) -> int:
-    """By the gold spans around it, so that a prediction is as deep as the mention that it equals."""
-    around = {
-        (m.start, m.end) for m in gold.mentions or () if m.start <= mention.start and mention.end <= m.end
-    }
-    return 1 + len(around - {(mention.start, mention.end)})
+def _depth_bins(gold: Document, mentions: Collection[Mention]) -> dict[Mention, str]:
+    """By the gold spans around each, so that a prediction is as deep as the mention that it equals."""
+    around: dict[Mention, set[Span]] = {mention: set() for mention in mentions}
+    for outer, inner in _overlapping(gold.mentions or (), mentions):
+        is_longer = outer.end - outer.start > inner.end - inner.start
+        if is_longer and outer.start <= inner.start and inner.end <= outer.end:
+            around[inner].add((outer.start, outer.end))
+    return {mention: _bin(1 + len(spans), _DEPTHS) for mention, spans in around.items()}
 
 
 def _bin(value: float, bins: Mapping[str, float]) -> str:
@@ -151,18 +176,21 @@ def _bin(value: float, bins: Mapping[str, float]) -> str:
 def _scores_by(
     pairs: Iterable[tuple[Document, Document]],
     order: Iterable[str],
-    group: Callable[[Document, Mention], str | None],
+    groups_of: Callable[[Document, Collection[Mention]], Mapping[Mention, str | None]],
 ) -> dict[str, TypeScores]:
-    """Micro scores within each group."""
-    counts: dict[str | None, list[int]] = defaultdict(lambda: [0, 0, 0])
+    """Micro scores within each group. `groups_of` takes the gold document, and the mentions of both sides."""
+    gold_counts, predicted_counts, correct_counts = (Counter[str | None]() for _ in range(3))
     for gold, predicted in pairs:
         expected, found = set(gold.mentions or ()), set(predicted.mentions or ())
-        for mention in expected | found:
-            its = counts[group(gold, mention)]
-            its[0] += (is_gold := mention in expected)
-            its[1] += (is_found := mention in found)
-            its[2] += is_gold and is_found
-    return {name: TypeScores.from_counts(*counts[name]) for name in order if name in counts}
+        group = groups_of(gold, expected | found)
+        gold_counts.update(group[mention] for mention in expected)
+        predicted_counts.update(group[mention] for mention in found)
+        correct_counts.update(group[mention] for mention in expected & found)
+    return {
+        name: TypeScores.from_counts(gold_counts[name], predicted_counts[name], correct_counts[name])
+        for name in order
+        if gold_counts[name] or predicted_counts[name]
+    }
 
 
 def _coarse_classes(named: str | None, own: str | None) -> dict[str, str]:

@@ -1,17 +1,18 @@
 """A question per type: choosing each type's wording, and checking the choice on what it never saw."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from lab.analysis.comparison import Gap, judge
+from lab.analysis.comparison import Gap
+from lab.analysis.measuring import Measurer, gold_counts, match_counts
 from lab.analysis.systems import System
-from lab.analysis.tally import Tally, tally
 from lab.errors import LabError
-from lab.scoring import significance
-from lab.scoring.significance import ALPHA, Counts
+from lab.scoring import find_metric, significance
+from lab.scoring.samples import MatchCounts, f1_sample
+from lab.scoring.significance import ALPHA
 
 FOLDS = 5
 
@@ -39,7 +40,7 @@ class Mix:
     @property
     def changes(self) -> dict[str, str]:
         """The wording of each type that leaves the shared one."""
-        return {name: each.highest for name, each in self.types.items() if each.is_taken}
+        return {name: choice.highest for name, choice in self.types.items() if choice.is_taken}
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,33 @@ class _Choice:
         return np.where(self.is_taken, self.highest, self.shared)
 
 
-def propose_mix(wordings: Sequence[System], metric: str) -> Mix:
-    """From the dev predictions of systems that differ only in their questions, and have the same seeds."""
-    if len(wordings) < 2 or len({frozenset(each.paths) for each in wordings}) > 1:
+def propose_mix(wordings: Sequence[System], metric: str, measurer: Measurer | None = None) -> Mix:
+    """From the dev predictions of systems that differ only in their questions, and have the same seeds.
+
+    A mix is chosen and checked on F1: on `metric` if it is one, or else on the macro F1 of the same types.
+    """
+    if len(wordings) < 2 or len({wording.seeds for wording in wordings}) > 1:
         raise LabError("A mix needs at least two wordings, with the same seeds.")
-    return mix_of(tally(wordings, metric, "dev"), [each.name for each in wordings])
+    if (given := find_metric(metric)).measure != "f1":
+        metric = given.twin
+    matches = [measured.matches for measured in (measurer or Measurer()).measure(wordings, metric, "dev")]
+    types = sorted({name for by_seed in matches for of_seed in by_seed for name in of_seed.types})
+    counts = {
+        wording.name: match_counts(wording.seeds, by_seed, types)
+        for wording, by_seed in zip(wordings, matches, strict=True)
+    }
+    return mix_of(gold_counts(matches[0][0], types), counts, types, metric)
 
 
-def mix_of(counted: Tally, names: Sequence[str]) -> Mix:
-    gold, seeds = counted.gold, counted.counts[0].seeds
+def mix_of(gold: np.ndarray, wordings: Mapping[str, MatchCounts], types: Sequence[str], metric: str) -> Mix:
+    """`gold` is [documents, types]."""
+    names = list(wordings)
+    seeds = wordings[names[0]].seeds
     if (documents := int(gold.any(1).sum())) < FOLDS:
         raise LabError(f"Checking a mix needs the scored types in {FOLDS} dev documents, not {documents}.")
     # [predicted or correct, wordings, seeds, documents, types]
-    counts = np.array([[each.predicted, each.correct] for each in counted.counts]).swapaxes(0, 1)
-    is_micro, types = counted.metric == "micro_f1", np.arange(gold.shape[1])
+    counts = np.array([[wording.predicted, wording.correct] for wording in wordings.values()]).swapaxes(0, 1)
+    is_micro = not find_metric(metric).is_macro
     held_out = np.zeros((2, *counts[:, 0].shape), dtype=int)  # the mix's counts, then the single wording's
     fold_of = _folds(gold)
     for fold in range(FOLDS):
@@ -82,22 +96,22 @@ def mix_of(counted: Tally, names: Sequence[str]) -> Mix:
     final = _choose(gold, counts, is_micro)
     systems = [*held_out, _pick(counts, final.highest), counts[:, final.shared]]
     mixed, single, highest, shared = (
-        replace(counted, counts=[Counts(seeds, *each) for each in systems]).resample().samples
+        f1_sample(gold, MatchCounts(seeds, predicted, correct), is_macro=not is_micro)
+        for predicted, correct in systems
     )
-    gap = significance.gap(mixed, single)
-    gain = judge(gap, gap.p, 1)
+    gain = Gap.of(significance.gap(mixed, single))
     return Mix(
-        counted.metric,
+        metric,
         names[final.shared],
         {
-            counted.types[at]: TypeChoice(
+            types[at]: TypeChoice(
                 int(gold[:, at].sum()),
                 float(final.f1[final.shared, at]),
                 names[final.highest[at]],
                 float(final.f1[final.highest[at], at]),
                 bool(final.is_taken[at]),
             )
-            for at in types[gold.any(0)]
+            for at in np.flatnonzero(gold.any(0)).tolist()
         },
         significance.gap(highest, shared).mean,
         gain,

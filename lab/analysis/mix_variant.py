@@ -7,10 +7,11 @@ from typing import Any
 
 import yaml
 
-from lab.analysis.families import QUESTIONS, Wordings, questions_of
+from lab.analysis.families import Wordings
 from lab.analysis.mix import Mix
+from lab.analysis.trials import QUESTIONS, questions_of
 from lab.config import override
-from lab.questions.settings import QuestionSettings
+from lab.questions.settings import QuestionSettings, WordingSet
 from lab.study.results import StudyResults
 from lab.study.schema import BASE
 
@@ -26,12 +27,13 @@ def mix_variant(results: StudyResults, group: Wordings, mix: Mix) -> str:
     """The run of the shared wording, with the other questions under `per_type`."""
     trials = group.by_wording
     shared, variants = trials[mix.shared].trial, results.study.variants
-    chosen = {tag: questions_of(results, trials[name]) for tag, name in mix.changes.items()}
-    questions = _mixed(questions_of(results, trials[mix.shared]), chosen)
+    chosen = {tag: questions_of(trials[name]) for tag, name in mix.changes.items()}
+    questions = _mixed(questions_of(trials[mix.shared]), chosen)
     run = override(variants[shared.variant].fixed, shared.values)
-    base, run = (override(each, {QUESTIONS: {}}) for each in (variants[BASE].fixed, run))
+    base, run = override(variants[BASE].fixed, {QUESTIONS: {}}), override(run, {QUESTIONS: {}})
     stem = "mix" if shared.variant == BASE else f"{shared.variant}-mix"
-    name = next(each for each in chain([stem], (f"{stem}-{at}" for at in count(2))) if each not in variants)
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    name = next(name for name in names if name not in variants)
     entry = {"set": dict(_changes(base, run)) | {QUESTIONS: questions}, "search": {}}
     return yaml.safe_dump({"variants": {name: entry}}, allow_unicode=True, sort_keys=False)
 
@@ -39,16 +41,16 @@ def mix_variant(results: StudyResults, group: Wordings, mix: Mix) -> str:
 def _mixed(shared: QuestionSettings, chosen: Mapping[str, QuestionSettings]) -> dict[str, Any]:
     per_type = dict(shared.per_type)
     overrides = {tag: text for tag, text in shared.overrides.items() if tag not in chosen}
-    for tag, its in chosen.items():
-        if tag in its.overrides:
-            overrides[tag] = its.overrides[tag]
+    wording_keys = set(WordingSet.model_fields)
+    shared_wording = shared.model_dump(mode="json", include=wording_keys)
+    for tag, questions in chosen.items():
+        if tag in questions.overrides:
+            overrides[tag] = questions.overrides[tag]
         else:
-            wording = its.wording(tag).model_dump().items()
-            per_type[tag] = {key: value for key, value in wording if value != getattr(shared, key)}
-    values = {"template": shared.template} | shared.model_dump(
-        exclude={"per_type", "overrides"}, exclude_defaults=True
-    )
-    return values | {key: each for key, each in (("per_type", per_type), ("overrides", overrides)) if each}
+            own = questions.model_dump(mode="json", include=wording_keys) | questions.per_type.get(tag, {})
+            per_type[tag] = {key: value for key, value in own.items() if value != shared_wording[key]}
+    mixed = shared.model_copy(update={"per_type": per_type, "overrides": overrides})
+    return {"template": shared_wording["template"]} | mixed.model_dump(mode="json", exclude_defaults=True)
 
 
 def _changes(base: Mapping[str, Any], run: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

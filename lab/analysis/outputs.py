@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,10 +11,11 @@ from lab.corpus import Corpus, load_corpus, read_corpus, read_predictions
 from lab.corpus.corpus import mentions_in
 from lab.corpus.formats import native
 from lab.corpus.settings import DataSettings
-from lab.document import Document, annotated
+from lab.document import Document, annotated, with_types
 from lab.errors import LabError
 from lab.models.kinds import KINDS
 from lab.models.settings import TypeGroup
+from lab.questions import QuestionSettings
 from lab.runs.folder import RunFolder, RunRecord
 from lab.scoring.pairing import pair_documents
 
@@ -37,6 +38,28 @@ class Outputs:
         """The seeds of one setting. All but the pairs is the first one's."""
         return replace(runs[0], pairs=[pair for run in runs for pair in run.pairs], pooled=tuple(runs))
 
+    @classmethod
+    def merge_folds(cls, folds: Sequence[tuple["Outputs", Collection[str]]]) -> "Outputs":
+        """From each fold's outputs and few-shot types: every type as it was while few-shot."""
+
+        def merged(side: int) -> list[Document]:
+            by_fold = [with_types((pair[side] for pair in fold.pairs), types) for fold, types in folds]
+            return [
+                replace(copies[0], mentions=tuple(mentions_in(copies)))
+                for copies in zip(*by_fold, strict=True)
+            ]
+
+        train = [document for fold, types in folds for document in with_types(fold.train or (), types)]
+        return replace(
+            folds[0][0],
+            pairs=list(zip(merged(0), merged(1), strict=True)),
+            train=train or None,
+            train_mentions={},  # those of a few-shot type say nothing of how frequent it is
+            questions={
+                name: text for fold, types in folds for name, text in fold.questions.items() if name in types
+            },
+        )
+
     @property
     def runs(self) -> tuple["Outputs", ...]:
         """Each with its own training set and questions, which in an episode differ by seed."""
@@ -49,7 +72,7 @@ class Outputs:
             language=self.language or corpus.language,
             glossary=self.glossary or corpus.glossary,
             train=train or None,
-            train_mentions=self.train_mentions or Counter(each.type for each in mentions_in(train)),
+            train_mentions=self.train_mentions or Counter(mention.type for mention in mentions_in(train)),
         )
 
 
@@ -105,6 +128,18 @@ def asked_by(record: RunRecord) -> TypeGroup:
     """The types that a run's gold, predictions and scores hold."""
     model = record.settings["model"]
     return KINDS[model["kind"]].model_construct(**model).asked
+
+
+def questions_of_run(record: RunRecord) -> QuestionSettings | None:
+    """None for a model that reads no questions."""
+    values = record.settings["model"].get("questions")
+    return None if values is None else QuestionSettings.model_validate(values)
+
+
+def control_of_run(record: RunRecord) -> str:
+    """Which control it is. Empty for a real setting."""
+    questions = questions_of_run(record)
+    return questions.control_name if questions else ""
 
 
 def kept_files(folder: RunFolder, split: str) -> tuple[Path, Path]:

@@ -2,21 +2,25 @@
 
 import csv
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
 from lab.analysis.outputs import Outputs
+from lab.config import validate
 from lab.corpus import Corpus
-from lab.document import Document, Mention
+from lab.document import Document
 from lab.errors import LabError
 from lab.files import read_text
 from lab.language import get_language
 from lab.questions import QuestionSettings, explain_questions
 
 SIZES = (2, 5, 10)  # the N of Rozhkov and Loukachevitch's Table 3
+WITH_TERM, WITHOUT_TERM = "with a term", "without a term"
 Terms = Mapping[str, Sequence[str]]  # lemmas by type
 
 
@@ -38,18 +42,14 @@ class Share:
 @dataclass(frozen=True)
 class Overlap:
     terms: tuple[str, ...]
-    tokens: (
-        Share  # of the tokens in the type's continuous mentions, those that are terms: the paper's measure
-    )
+    tokens: Share  # the paper's measure: of the tokens in the type's continuous mentions, the terms
     mentions: Share  # of the type's mentions, those that contain a term
 
 
 def content_lemmas(text: str, language: str) -> tuple[str, ...]:
     """Each once, in order, without stop words and punctuation."""
     tools = get_language(language)
-    words = (text[start:end] for start, end in tools.words(text))
-    kept = (word for word in words if any(map(str.isalnum, word)) and not tools.is_stop_word(word))
-    return tuple(dict.fromkeys(map(tools.lemma, kept)))
+    return tuple(dict.fromkeys(map(tools.lemma, tools.content_words(text))))
 
 
 def question_terms(questions: Mapping[str, str], language: str) -> dict[str, tuple[str, ...]]:
@@ -57,16 +57,22 @@ def question_terms(questions: Mapping[str, str], language: str) -> dict[str, tup
     return {tag: content_lemmas(question, language) for tag, question in questions.items()}
 
 
-def listed_terms(corpus: Corpus, template: str, n: int) -> dict[str, tuple[str, ...]]:
-    """The lemmas of what a template lists from train, or of its whole question where it lists nothing."""
-    questions = explain_questions(corpus, QuestionSettings(template=template, n=n))
-    assert corpus.language is not None
-    language, terms = corpus.language, {}
-    for tag, question in questions.items():
+def listed_terms(
+    corpus: Corpus, settings: QuestionSettings, types: Iterable[str] | None = None
+) -> dict[str, tuple[str, ...]]:
+    """The lemmas of what a wording lists from train, or of its whole question where it lists nothing."""
+    language, terms = known_language(corpus.language), {}
+    for tag, question in explain_questions(corpus, settings, types).items():
         # A lemma must not be lemmatised again, so this goes back to a form that the corpus has.
         texts = [term.forms[0][0] for term in question.terms] or [question.text]
-        terms[tag] = tuple(dict.fromkeys(each for text in texts for each in content_lemmas(text, language)))
+        terms[tag] = tuple(dict.fromkeys(lemma for text in texts for lemma in content_lemmas(text, language)))
     return terms
+
+
+def known_language(language: str | None) -> str:
+    if language is None:
+        raise LabError("Lemmas need the corpus's language. Give a code such as ru or en.")
+    return language
 
 
 def read_terms(path: Path) -> dict[str, list[str]]:
@@ -81,26 +87,25 @@ def overlap_by_size(
     corpus: Corpus,
     split: str,
     sizes: Sequence[int] = SIZES,
-    template: str = "components",
+    template: str | QuestionSettings = "components",
     ranked: Terms | None = None,
     stop_words: Collection[str] | None = None,
+    types: Collection[str] | None = None,
 ) -> dict[int, dict[str, Overlap]]:
-    """The paper's Table 3, for a template's terms or for the first N of given `ranked` ones."""
+    """The paper's Table 3, for a wording's terms or for the first N of given `ranked` ones."""
     if min(sizes) < 1:
         raise LabError(f"N must be 1 or more, not {min(sizes)}.")
-    if corpus.language is None:
-        raise LabError("Lemmas need the corpus's language. Give a code such as ru or en.")
-    return {
-        n: overlap(
-            corpus.split(split),
-            {tag: terms[:n] for tag, terms in ranked.items()}
-            if ranked
-            else listed_terms(corpus, template, n),
-            corpus.language,
-            stop_words,
-        )
-        for n in sorted(set(sizes))
-    }
+    if isinstance(template, str):
+        template = validate(QuestionSettings, {"template": template}, "The wording")
+    by_size = {}
+    for n in sorted(set(sizes)):
+        terms: Terms
+        if ranked:
+            terms = {tag: lemmas[:n] for tag, lemmas in ranked.items()}
+        else:
+            terms = listed_terms(corpus, template.model_copy(update={"n": n}), types)
+        by_size[n] = overlap(corpus.split(split), terms, known_language(corpus.language), stop_words)
+    return by_size
 
 
 def overlap(
@@ -132,39 +137,49 @@ def recall_by_familiarity(outputs: Outputs, terms: Terms | None = None) -> dict[
     The terms default to those of the run's questions. Seen means the same lemmas with the same type.
     The groups that `outputs` can't support are left out.
     """
-    by_run = [_recall_of_run(run, terms) for run in outputs.runs]
-    return {name: Share.of(chain(*(each[name] for each in by_run))) for name in by_run[0]}
+    found: dict[str, list[bool]] = defaultdict(list)
+    for run in outputs.runs:
+        language = known_language(run.language)
+        own_terms = question_terms(run.questions, language) if terms is None else terms
+        quotes, is_found = [], []
+        for gold, predicted in run.pairs:
+            predictions = set(predicted.mentions or ())
+            quotes += [(mention.type, gold.quote(mention)) for mention in gold.mentions or ()]
+            is_found += [mention in predictions for mention in gold.mentions or ()]
+        for name, members in familiarity_groups(quotes, own_terms, run.train, language).items():
+            found[name] += compress(is_found, members)
+    return {name: Share.of(outcomes) for name, outcomes in found.items()}
 
 
-def _recall_of_run(outputs: Outputs, terms: Terms | None) -> dict[str, list[bool]]:
-    if (language := outputs.language) is None:
-        raise LabError("Lemmas need the corpus's language. Give a code such as ru or en.")
-    known = question_terms(outputs.questions, language) if terms is None else terms
-
-    def lemmas(document: Document, mention: Mention) -> tuple[str, ...]:
-        return tuple(lemma for _, lemma in _words(document.quote(mention), language))
-
-    seen = {(m.type, lemmas(each, m)) for each in outputs.train or () for m in each.mentions or ()}
-    tests: dict[tuple[str, str], Callable[[str, tuple[str, ...]], bool]] = {}
-    if any(outputs.questions.values() if terms is None else terms):
-        tests["with a term", "without a term"] = lambda tag, its: any(
-            each in known.get(tag, ()) for each in its
+def familiarity_groups(
+    mentions: Sequence[tuple[str, str]], terms: Terms, train: Iterable[Document] | None, language: str
+) -> dict[str, np.ndarray]:
+    """Which of these mentions, each a type and a text, belong to each group that can be formed."""
+    lemmas = [(tag, _lemmas(text, language)) for tag, text in mentions]
+    groups: dict[str, np.ndarray] = {}
+    if any(terms.values()):
+        term_sets = {tag: set(its_terms) for tag, its_terms in terms.items()}
+        has_term = np.array(
+            [not term_sets.get(tag, set()).isdisjoint(words) for tag, words in lemmas], dtype=bool
         )
-    if outputs.train:
-        tests["seen", "unseen"] = lambda tag, its: (tag, its) in seen
-    groups = [*(name for names in tests for name in names)]
-    if len(tests) == 2:  # frequent terms come from frequent mentions, so only this sets the two apart
-        groups += ["with a term, unseen", "without a term, unseen"]
-    found: dict[str, list[bool]] = {name: [] for name in groups}
-    for gold, predicted in outputs.pairs:
-        predictions = set(predicted.mentions or ())
-        for mention in gold.mentions or ():
-            its = [
-                yes if test(mention.type, lemmas(gold, mention)) else no for (yes, no), test in tests.items()
-            ]
-            for name in found.keys() & {*its, ", ".join(its)}:
-                found[name].append(mention in predictions)
-    return found
+        groups |= {WITH_TERM: has_term, WITHOUT_TERM: ~has_term}
+    if train:
+        types = {tag for tag, _ in mentions}
+        in_train = {
+            (mention.type, _lemmas(document.quote(mention), language))
+            for document in train
+            for mention in document.mentions or ()
+            if mention.type in types
+        }
+        is_seen = np.array([mention in in_train for mention in lemmas], dtype=bool)
+        # Frequent terms come from frequent mentions, so only the unseen set the two causes apart.
+        unseen = {f"{name}, unseen": members & ~is_seen for name, members in groups.items()}
+        groups |= {"seen": is_seen, "unseen": ~is_seen, **unseen}
+    return groups
+
+
+def _lemmas(text: str, language: str) -> tuple[str, ...]:
+    return tuple(lemma for _, lemma in _words(text, language))
 
 
 @lru_cache(maxsize=100_000)

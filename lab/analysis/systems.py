@@ -5,18 +5,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lab.analysis.outputs import control_of_run
 from lab.errors import LabError
 from lab.runs.folder import RunFolder, RunRecord
+from lab.study.space import describe
 
 _NOT_SETTINGS = {"seed", "device", "score_test", "data.path"}  # runs that differ in these are one system
 
 
 @dataclass(frozen=True)
 class System:
-    """A run's folder or a file of predictions for each seed."""
+    """For each seed, a run's folder, a file of predictions, or a run's folder for each type fold."""
 
     name: str
-    paths: Mapping[int, Path]
+    paths: Mapping[int, Path | tuple[Path, ...]]
+    is_control: bool = False  # never the best
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        return tuple(sorted(self.paths))
+
+    def folds(self, seed: int) -> tuple[Path, ...]:
+        paths = self.paths[seed]
+        return paths if isinstance(paths, tuple) else (Path(paths),)
+
+    @property
+    def all_paths(self) -> list[Path]:
+        return [path for seed in self.seeds for path in self.folds(seed)]
 
 
 def record_at(path: Path) -> RunRecord | None:
@@ -36,14 +51,15 @@ def find_systems(arguments: Iterable[str | Path]) -> list[System]:
     for name, path in given:
         paths = systems.setdefault(name := name or labels.get(path) or str(path), {})
         seed = records[path].settings["seed"] if path in records else len(paths) + 1
-        if path.resolve() in {each.resolve() for each in paths.values()}:
+        if path.resolve() in {known.resolve() for known in paths.values()}:
             raise LabError(f"{path} is given twice. A repeat would pass for another seed.")
         if seed in paths:
             raise LabError(
                 f"{path} and {paths[seed]} are both seed {seed} of '{name}'. Name each: NAME=PATH."
             )
         paths[seed] = path
-    return [System(name, paths) for name, paths in systems.items()]
+    controls = {path for path, record in records.items() if control_of_run(record)}
+    return [System(name, paths, controls.issuperset(paths.values())) for name, paths in systems.items()]
 
 
 def _name_and_path(argument: str) -> tuple[str, Path]:
@@ -57,18 +73,12 @@ def _name_and_path(argument: str) -> tuple[str, Path]:
 def _label_runs(records: Mapping[Path, RunRecord]) -> dict[Path, str]:
     """Each run by the settings in which it differs from others."""
     settings = {path: dict(_flat(record.settings)) for path, record in records.items()}
-    keys = dict.fromkeys(key for each in settings.values() for key in each if key not in _NOT_SETTINGS)
-    varied = [key for key in keys if len({each[key] for each in settings.values() if key in each}) > 1]
+    keys = dict.fromkeys(key for values in settings.values() for key in values if key not in _NOT_SETTINGS)
+    varied = [key for key in keys if len({values[key] for values in settings.values() if key in values}) > 1]
     return {
-        path: ", ".join(f"{_ending(key, varied)}={each[key]}" for key in varied if key in each) or "runs"
-        for path, each in settings.items()
+        path: describe({key: values[key] for key in varied if key in values}, varied) or "runs"
+        for path, values in settings.items()
     }
-
-
-def _ending(key: str, keys: Iterable[str]) -> str:
-    """The last part, unless another key has it too, as a trunk's epochs and the run's do."""
-    last = key.rpartition(".")[2]
-    return key if sum(each.endswith(f".{last}") for each in keys) > 1 else last
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, str]]:

@@ -1,9 +1,9 @@
-"""`lab compare`, `lab mix`, `lab overlap` and `lab mistakes`."""
+"""`lab compare`, `lab gain`, `lab mix`, `lab overlap` and `lab mistakes`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from pydantic_core import to_jsonable_python
@@ -12,6 +12,7 @@ from lab.cli.common import (
     JsonOption,
     LanguageOption,
     SetOption,
+    print_data,
     print_json,
     print_note,
     print_table,
@@ -40,26 +41,34 @@ def show(tables: Mapping[str, "Table"]) -> None:
         print_table(table.header, table.rows)
 
 
-def write(folder: Path, *groups: Mapping[str, "Table | Chart"]) -> None:
+def write(
+    folder: Path,
+    *groups: Mapping[str, "Table | Chart"],
+    inputs: Iterable[Path | None] = (),
+    pages: Mapping[str, str] | None = None,
+) -> None:
     from lab.report.folder import write_files
 
-    for name, content in (each for group in groups for each in group.items()):
-        write_files(folder, content.files(name))
-        if note := getattr(content, "font_note", None):
-            print_note(note)
+    items = [named for group in groups for named in group.items()]
+    files = {file: content for name, item in items for file, content in item.files(name).items()}
+    write_files(folder, {**files, **(pages or {})}, inputs)
+    for note in dict.fromkeys(filter(None, (getattr(item, "font_note", None) for _, item in items))):
+        print_note(note)
     print_note(f"The files are in {folder}")
 
 
-def _last_results(path: Path, overrides: list[str] | None, variant: str | None = None) -> "StudyResults":
+def _study_results(path: Path, overrides: list[str] | None, variant: str | None = None) -> "StudyResults":
+    from lab.analysis.trials import current_results
     from lab.study.file import read_study
-    from lab.study.results import read_results
 
     study = read_study(path, parse_overrides(overrides or ()))
-    results = read_results(study, Workspace.find(), check_data=False)
+    if variant is not None and variant not in study.variants:
+        raise LabError(f"{path} has no variant '{variant}'. {suggest(variant, study.variants)}")
+    results = current_results(study, Workspace.find(), print_note)
     if variant is not None:
-        if variant not in study.variants:
-            raise LabError(f"{path} has no variant '{variant}'. {suggest(variant, study.variants)}")
-        results = replace(results, trials=[each for each in results.trials if each.trial.variant == variant])
+        results = replace(
+            results, trials=[trial for trial in results.trials if trial.trial.variant == variant]
+        )
     if unfinished := len(results.trials) - len(results.ranked):
         print_note(f"{path}: {unfinished} of {len(results.trials)} settings are unfinished and left out.")
     return results
@@ -85,29 +94,57 @@ def compare(
     out: OutOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Give intervals, and say which systems can't be told apart from the best."""
+    """Say which systems might be the best, and which are surely worse."""
     from lab.analysis import comparison as analysis
     from lab.analysis.study import study_systems
     from lab.analysis.systems import find_systems
     from lab.report.analysis_tables import comparison_table
     from lab.report.findings import method, verdicts
 
-    studies = [Path(each) for each in systems if Path(each).suffix in (".yaml", ".yml")]
-    compared = find_systems(each for each in systems if Path(each) not in studies)
+    studies = [Path(name) for name in systems if Path(name).suffix in (".yaml", ".yml")]
+    compared = find_systems(name for name in systems if Path(name) not in studies)
+    inputs = [gold, *studies, *(path for system in compared for path in system.all_paths)]
     for path in studies:
-        results = _last_results(path, overrides, variant)
-        compared += study_systems(results, prefix=f"{results.study.name}: " if systems[1:] else "")
+        results = _study_results(path, overrides, variant)
+        prefix = f"{results.study.name}: " if len(systems) > 1 else ""
+        compared += study_systems(results, prefix, split or "dev")
     comparison = analysis.compare(compared, metric, split, gold, print_note)
     tables = {"comparison": comparison_table(comparison)}
     if out:
         from lab.report.figures import scores_figure
 
-        write(out, tables, {"scores": scores_figure(comparison)})
+        write(out, tables, {"scores": scores_figure(comparison)}, inputs=inputs)
     if as_json:
         print_json(to_jsonable_python(comparison))
     else:
         show(tables)
         typer.echo(printable("\n".join([*verdicts(comparison), "", method(comparison)])))
+
+
+def gain(
+    path: Annotated[Path, typer.Argument(metavar="STUDY", help="A study that has run both settings.")],
+    first: Annotated[str, typer.Argument(help="A setting as `lab compare` names it, or a variant with one.")],
+    second: Annotated[str, typer.Argument(help="The setting to subtract from it.")],
+    split: Annotated[Literal["dev", "test"], typer.Option(help="The split to analyse.")] = "dev",
+    overrides: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give one setting's paired gain over another, by type, by overlap with the questions and by length."""
+    from lab.analysis.study import StudyAnalysis
+
+    analysis = StudyAnalysis(_study_results(path, overrides))
+    found = analysis.gain(analysis.trial(first), analysis.trial(second), split)
+    if as_json:
+        print_json(to_jsonable_python(found))
+        return
+    rows = [(name, gap.points, *gap.interval, f"{gap.p:.2g}") for name, gap in found.named_gaps.items()]
+    title = printable(f"{found.first} minus {found.second}, on {split}")
+    print_table(("Gain in", "Points", "95% low", "95% high", "p"), rows, title)
+    if types := found.types:
+        typer.echo(
+            f"It wins on {types.wins} of {len(types.gaps)} types and loses on {types.losses}. The gap "
+            f"{'holds' if types.holds else 'is not shown to hold'} across types, documents and seeds."
+        )
 
 
 def mix(
@@ -120,26 +157,31 @@ def mix(
     from lab.report.question_exhibits import mix_table
     from lab.report.question_findings import about, mix_details, mix_summary
 
-    proposals = propose_mixes(_last_results(path, overrides))
+    proposals = propose_mixes(_study_results(path, overrides))
     if as_json:
         print_json(to_jsonable_python(proposals))
         return
-    for each in proposals:
-        typer.echo(printable("\n".join([about(each.name, mix_summary(each.mix)), *mix_details(each.mix)])))
-        show({"mix": mix_table(each.mix)})
-        if each.yaml:
-            typer.echo(f"# To run the mix, add this to the study's variants.\n{each.yaml}")
+    for proposal in proposals:
+        lines = [about(proposal.name, mix_summary(proposal.mix)), *mix_details(proposal.mix)]
+        typer.echo(printable("\n".join(lines)))
+        show({"mix": mix_table(proposal.mix)})
+        if proposal.yaml:
+            print_data(f"# To run the mix, add this to the study's variants.\n{proposal.yaml}\n")
 
 
 def overlap(
     corpus: Annotated[Path, typer.Argument(help="A corpus with a train split.")],
     template: Annotated[
-        str, typer.Option(help="A template's name, or your own text with slots.")
-    ] = "components",
-    n: Annotated[
-        list[int] | None, typer.Option("--n", help="Terms per type. Repeatable; 2, 5 and 10 by default.")
+        str | None, typer.Option(help="A template's name, or text with slots. The run's own, or components.")
     ] = None,
-    split: Annotated[str, typer.Option(help="The split to look for the terms in.")] = "test",
+    n: Annotated[
+        list[int] | None,
+        typer.Option("--n", help="Terms per type. Repeatable. The run's own, or 2, 5 and 10."),
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(help="Where to look for the terms: test, or dev for a run with no test scores."),
+    ] = None,
     terms: Annotated[
         Path | None,
         typer.Option(metavar="CSV", help="Types and their ranked lemmas, in place of a template."),
@@ -148,7 +190,8 @@ def overlap(
         Path | None, typer.Option(metavar="FILE", help="Stop words, one a line, in place of the language's.")
     ] = None,
     run: Annotated[
-        Path | None, typer.Option(help="A run's folder or a file of predictions, whose recall is then shown.")
+        Path | None,
+        typer.Option(help="A run's folder or a file of predictions, whose terms and recall are shown."),
     ] = None,
     glossary: Annotated[str | None, typer.Option(help="A shipped glossary's name, or a file.")] = None,
     language: LanguageOption = None,
@@ -157,32 +200,43 @@ def overlap(
 ) -> None:
     """Show how much of a split's mentions the question terms cover, and recall with and without them."""
     from lab.analysis import overlap as analysis
-    from lab.analysis.outputs import read_outputs
+    from lab.analysis.outputs import corpus_of, questions_of_run, read_outputs
+    from lab.analysis.systems import record_at
     from lab.corpus import load_corpus
     from lab.corpus.settings import DataSettings
     from lab.files import read_text
+    from lab.questions import QuestionSettings
     from lab.report.analysis_tables import overlap_table, recall_table
 
-    data = {"path": corpus, "language": language, "glossary": glossary}
+    record = record_at(run) if run else None
+    split = split or ("dev" if record and not record.test else "test")
+    if record:  # it may have learnt from a few mentions of the corpus, and its terms are theirs
+        data = corpus_of(record, corpus)
+        data = replace(data, glossary=glossary or data.glossary)
+    else:
+        values = {"path": corpus, "language": language, "glossary": glossary}
+        data = load_corpus(validate(DataSettings, values, "lab overlap"))
+    own = questions_of_run(record) if record and not template else None
     by_size = analysis.overlap_by_size(
-        load_corpus(validate(DataSettings, data, "lab overlap")),
+        data,
         split,
-        n or analysis.SIZES,
-        template,
+        n or ([own.n] if own and not terms else analysis.SIZES),
+        own or template or QuestionSettings(),
         analysis.read_terms(terms) if terms else None,
         set(read_text(stop_words).split()) if stop_words else None,
+        types=record.questions if record else None,
     )
     tables, recall = {"overlap": overlap_table(by_size)}, {}
     if run:
         outputs = read_outputs(run, corpus, split, language, print_note)
-        listed = {tag: each.terms for tag, each in by_size[max(by_size)].items()}
+        listed = {tag: found.terms for tag, found in by_size[max(by_size)].items()}
         has_own = any(outputs.questions.values())  # a baseline's are empty
         source = "the words of the run's own questions" if has_own else f"the terms at N={max(by_size)}"
         print_note(f"Recall is by {source}.")
         recall = analysis.recall_by_familiarity(outputs, None if has_own else listed)
         tables["recall"] = recall_table(recall)
     if out:
-        write(out, tables)
+        write(out, tables, inputs=[corpus, terms, stop_words, run, Path(glossary) if glossary else None])
     if as_json:
         print_json(to_jsonable_python({"overlap": by_size, "recall": recall}))
     else:
@@ -215,25 +269,24 @@ def mistakes(
     from lab.report.analysis_tables import mistake_tables
 
     groups: dict[str, list[str]] = {}
-    for name, equals, types in (each.partition("=") for each in group or ()):
+    for name, equals, types in (option.partition("=") for option in group or ()):
         if not (name and equals and types):
             raise LabError(
                 f"--group needs a name and types, such as places=CITY,COUNTRY, not '{name}{equals}{types}'."
             )
-        groups.setdefault(name, []).extend(each.strip() for each in types.split(","))
+        groups.setdefault(name, []).extend(tag.strip() for tag in types.split(","))
     outputs = read_outputs(path, gold, split, language, print_note)
     found = analyse_mistakes(outputs, groups, coarse)
     tables = mistake_tables(found)
     if out:
         from lab.report.analysis_figures import mistake_figures
-        from lab.report.folder import write_files
         from lab.report.spans_page import spans_page
 
-        write_files(out, {"spans.html": spans_page(outputs, path.name)})
-        write(out, tables, mistake_figures(found))
+        pages = {"spans.html": spans_page(outputs, path.name)}
+        inputs = [path, gold, Path(coarse) if coarse else None]
+        write(out, tables, mistake_figures(found), inputs=inputs, pages=pages)
     if as_json:
         print_json(to_jsonable_python(found))
     else:
-        show(
-            {name: table for name, table in tables.items() if name != "confusion"}
-        )  # too wide for a terminal
+        tables.pop("confusion", None)  # too wide for a terminal
+        show(tables)

@@ -12,7 +12,6 @@ from lab.analysis.overlap import Overlap, Share
 from lab.report.names import SCORE_NAMES
 from lab.report.table import Cell, Chance, Signed, Table
 from lab.scoring import TypeScores
-from lab.scoring.significance import MOST_SEEDS
 from lab.study.results import Summary
 
 
@@ -39,9 +38,6 @@ def _gap_cells(gap: Gap | None, chosen_on: str) -> list[Cell]:
         return [None, None, None, None, f"best on {chosen_on}"]
     if gap.is_significant:
         verdict = ("worse" if gap.points < 0 else "better") + ("" if gap.covers_seeds else " on this seed")
-    elif gap.covers_seeds:
-        seeds = f"about {gap.seeds_needed}" if gap.seeds_needed else f"over {MOST_SEEDS}"
-        verdict = f"not told apart; needs {seeds} seeds"
     else:
         verdict = "not told apart"
     return [*map(Signed, (gap.points, *gap.interval)), Chance(gap.p), verdict]

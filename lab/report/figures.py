@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from lab.analysis.comparison import Comparison, Standing
-from lab.analysis.families import marked, variant_name
+from lab.analysis.labels import marked, variant_name
 from lab.analysis.mistakes import FREQUENCY_GROUPS, frequency_groups
 from lab.report import chart
 from lab.report.chart import COLOURS, COLUMN, GREY, MARKERS, PAGE, Chart, new_figure, short, styled

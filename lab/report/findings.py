@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from lab.analysis.comparison import Comparison
-from lab.analysis.families import control_kind, rival_groups
+from lab.analysis.families import rival_groups
 from lab.analysis.study import StudyAnalysis
+from lab.analysis.trials import control_kind
 from lab.errors import LabError
 from lab.report.names import MOST_LISTED, SCORE_NAMES, counted, listed, signed, written
 from lab.report.protocol import protocol
 from lab.report.question_findings import about, agreement_summary, mix_summary, wording_summary
-from lab.scoring.significance import ALPHA, MOST_SEEDS, RESAMPLES
+from lab.scoring.significance import ALPHA
 from lab.study.results import StudyResults, TrialResult, objective_of
 
 _MOST_ANSWERS = 4  # of one kind; the report's sections have the rest
@@ -159,21 +160,6 @@ def verdicts(comparison: Comparison) -> list[str]:
             "With one seed, a better setting can't be told from a luckier run: add seeds before relying on "
             "the order.",
         )
-    close = [(name, gap.seeds_needed) for name, gap in gaps if gap.covers_seeds and not gap.is_significant]
-    return lines + _seeds_needed(close)
-
-
-def _seeds_needed(close: list[tuple[str, int | None]]) -> list[str]:
-    needed = sorted((seeds, name) for name, seeds in close if seeds)
-    hopeless, is_long, lines = [name for name, seeds in close if not seeds], len(close) > MOST_LISTED, []
-    if needed:
-        parts = [f"{seeds} for {name}" for seeds, name in needed]
-        if is_long and needed[2:]:
-            parts[1:] = [f"up to {needed[-1][0]} for {len(needed) - 1} more"]
-        lines.append(f"If the gaps are real, showing them would take about this many seeds: {listed(parts)}.")
-    if hopeless:
-        whose = f"{len(hopeless)} of the gaps" if is_long else f"the gap of: {listed(hopeless)}"
-        lines.append(f"On these documents, even {MOST_SEEDS} seeds would probably not show {whose}.")
     return lines
 
 
@@ -183,23 +169,10 @@ def method(comparison: Comparison) -> str:
     seeds = (
         " and the spread of the seeds" if has_seeds else ". That of a single run leaves out the seed's luck"
     )
-    text = (
-        f"Intervals are at 95%, from {RESAMPLES:,} resamples of the {comparison.documents:,} "
-        f"{comparison.split} documents{seeds}."
-    )
+    documents = f"{comparison.documents:,} {comparison.split} documents"
+    text = f"Intervals are at 95%, from a jackknife over the {documents}{seeds}."
     if comparison.pairs:
-        text += (
-            " Gaps are paired. Their p is corrected by Holm's method for "
-            f"{counted(comparison.pairs, 'pair')} and judged at {ALPHA}, but their intervals are not "
-            "corrected."
-        )
-    if comparison.lost_some_type and comparison.metric != "micro_f1":
-        text += (
-            f" {comparison.lost_some_type:.1%} of the resamples lost a type, and average the types that "
-            "remain."
-        )
-    if comparison.lost_every_type:
-        text += f" {comparison.lost_every_type:.1%} lost every type, and were dropped."
+        text += f" Gaps are paired. Their p is corrected and judged at {ALPHA}, but their intervals are not."
     return text
 
 

@@ -1,10 +1,10 @@
 """The report's sections on the best models: their mistakes, the question's terms, and attention."""
 
 from lab.analysis import attention, overlap
-from lab.analysis.families import N
 from lab.analysis.graphs import entity_graphs
 from lab.analysis.mistakes import analyse_mistakes
 from lab.analysis.outputs import Outputs, asked_by, outputs_of_run
+from lab.analysis.trials import N
 from lab.corpus import Corpus
 from lab.errors import LabError
 from lab.report import analysis_figures, analysis_tables

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from lab.analysis.families import base_name
+from lab.analysis.labels import base_name
 from lab.analysis.study import StudyAnalysis
 from lab.report.chart import Chart
 from lab.report.contents import draft_report

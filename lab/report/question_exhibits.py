@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 from matplotlib.lines import Line2D
 
-from lab.analysis.families import CONTROL_MARK
+from lab.analysis.labels import CONTROL_MARK
 from lab.analysis.mix import Mix
 from lab.analysis.study import Agreement
 from lab.analysis.wording import WordingEffect

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from lab.analysis.comparison import Comparison
-from lab.analysis.families import SHOTS, N
 from lab.analysis.outputs import asked_by
 from lab.analysis.study import path_importances
+from lab.analysis.trials import SHOTS, N
 from lab.corpus import Corpus
 from lab.corpus.statistics import statistics
 from lab.report import analysis_tables, figures, sweeps, tables

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FixedLocator, NullLocator
 
-from lab.analysis.families import CONTROL_MARK, SHOTS, N, control_kind, variant_name
+from lab.analysis.labels import CONTROL_MARK, variant_name
+from lab.analysis.trials import SHOTS, N, control_kind
 from lab.report import chart
 from lab.report.chart import COLOURS, COLUMN, GREY, MARKERS, PAGE, Chart, new_figure, short, styled
 from lab.report.names import SCORE_NAMES

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lab.analysis.families import control_kind, marked, without_controls
+from lab.analysis.families import without_controls
+from lab.analysis.labels import marked
 from lab.analysis.outputs import asked_by
+from lab.analysis.trials import control_kind
 from lab.config import read_yaml
 from lab.files import RESOURCES
 from lab.report.names import SCORE_NAMES

@@ -25,6 +25,12 @@ class Metric:
     is_macro: bool = True
     function: MetricFunction | None = None  # of a custom one
 
+    @property
+    def twin(self) -> str:
+        """The macro average over the same types: of average precision if this is an F1, or else of F1."""
+        prefix = {"all": "", "frequent": "general_", "few_shot": "few_shot_"}[self.types]
+        return f"{prefix}macro_{'ap' if self.measure == 'f1' else 'f1'}"
+
     def compute(self, gold: Sequence[Document], predicted: Sequence[Document]) -> float | None:
         """Call a user's function. A result that is not finite counts as undefined."""
         assert self.function

@@ -23,12 +23,12 @@ class SeedPool:
 
 
 def pool_seeds(samples: Sequence[Sample]) -> SeedPool:
-    """Of the samples that have the first one's seeds and folds."""
+    """Of the samples that have the first one's seeds and folds. One that is given twice counts once."""
     first = samples[0]
     scores = np.array(
         [
             sample.by_fold
-            for sample in samples
+            for sample in dict.fromkeys(samples)
             if (sample.seeds, sample.seed_freedom) == (first.seeds, first.seed_freedom)
         ]
     )  # [settings, seeds, folds]

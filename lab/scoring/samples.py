@@ -9,7 +9,7 @@ from lab.errors import LabError
 from lab.scoring.jackknife import Jackknife, jackknife_variance
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     """A score, or a weighted sum of several."""
 
@@ -20,7 +20,9 @@ class Sample:
 
     def __post_init__(self) -> None:
         if self.documents < 2:
-            raise LabError(f"An interval needs scored mentions in at least 2 documents, not {self.documents}.")
+            raise LabError(
+                f"An interval needs scored mentions in at least 2 documents, not {self.documents}."
+            )
 
     @property
     def observed(self) -> np.ndarray:
@@ -79,7 +81,9 @@ class MatchCounts:
     correct: np.ndarray
 
 
-def f1_sample(gold: np.ndarray, counts: MatchCounts, is_macro: bool, folds: np.ndarray | None = None) -> Sample:
+def f1_sample(
+    gold: np.ndarray, counts: MatchCounts, is_macro: bool, folds: np.ndarray | None = None
+) -> Sample:
     """`gold` is [documents, types], and `folds` gives each type's fold."""
     predicted, correct = counts.predicted, counts.correct
     if not is_macro:

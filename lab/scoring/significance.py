@@ -1,61 +1,25 @@
 """Intervals and paired tests that allow for chance in both the documents and the seeds.
 
-A bootstrap over documents gives one variance, and the spread of the seeds' paired gaps gives another. A few
-seeds can't be bootstrapped (three have ten resamples, all too alike), so each variance is widened by
-Student's t at its own degrees of freedom, as in Banerjee's solution to the Behrens-Fisher problem.
+A jackknife over documents gives one variance, and the spread of the seeds' paired gaps gives another. Each
+is widened by Student's t at its own degrees of freedom, as in Banerjee's solution to the Behrens-Fisher
+problem.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
+from scipy.stats import studentized_range
 
-from lab.errors import LabError
+from lab.scoring.pooling import SeedPool
+from lab.scoring.samples import Sample, weighted_sum
 
 ALPHA = 0.05
-RESAMPLES = 1000
-MOST_SEEDS = 100  # `seeds_needed` looks no further
-_POWER = 0.8
 _LEAST_LOG_P = -12.0
-
-
-@dataclass(frozen=True)
-class Counts:
-    """One system's mentions, [seeds, documents, types] each."""
-
-    seeds: tuple[int, ...]
-    predicted: np.ndarray
-    correct: np.ndarray
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A score, or a gap between two, for each seed."""
-
-    seeds: tuple[int, ...]
-    observed: np.ndarray  # [seeds]
-    resampled: np.ndarray  # [seeds, resamples]
-    documents: int  # those that hold a mention of the scored types
-
-    @property
-    def noise(self) -> float:
-        """The part of the mean's variance that comes from seeds erring on different documents."""
-        count = len(self.seeds)
-        return self._variance(self.resampled - self.resampled.mean(0)) / (count - 1) if count > 1 else 0.0
-
-    @property
-    def document_variance(self) -> float:
-        return self._variance(self.resampled.mean(0, keepdims=True))
-
-    @property
-    def seed_variance(self) -> float:
-        count = len(self.seeds)
-        return float(self.observed.var(ddof=1)) / count if count > 1 else 0.0
-
-    def _variance(self, resampled: np.ndarray) -> float:
-        return float(resampled.var(1).mean()) * self.documents / (self.documents - 1)
+_NO_POOL = SeedPool()
 
 
 @dataclass(frozen=True)
@@ -64,7 +28,7 @@ class Estimate:
 
     mean: float
     variances: tuple[float, ...]
-    freedoms: tuple[int, ...]
+    freedoms: tuple[float, ...]
     seeds: int
 
     def margin(self, alpha: float = ALPHA) -> float:
@@ -73,92 +37,74 @@ class Estimate:
     @property
     def p(self) -> float:
         """Two-sided: the level at which the interval just reaches zero."""
+
+        def overshoot(log_p: float) -> float:
+            return self.margin(10**log_p) - abs(self.mean)
+
         if abs(self.mean) < 1e-9:
             return 1.0
-        low, high = _LEAST_LOG_P, 0.0
-        for _ in range(20):
-            middle = (low + high) / 2
-            low, high = (middle, high) if self.margin(10**middle) >= abs(self.mean) else (low, middle)
-        return 10**high
-
-    def seeds_needed(self, alpha: float) -> int | None:
-        """How many seeds would find a true gap of this size four times in five. None if too many."""
-        per_seed = sum(self.variances[1:]) * self.seeds
-        seeds, power = np.arange(self.seeds + 1, MOST_SEEDS + 1), ndtri(_POWER)
-        squares = (power - stdtrit(self.freedoms[0], alpha / 2)) ** 2 * self.variances[0]
-        squares += (power - stdtrit(seeds - 1, alpha / 2)) ** 2 * per_seed / seeds
-        enough = seeds[squares < self.mean**2]
-        return int(enough[0]) if len(enough) else None
-
-
-@dataclass(frozen=True)
-class Resampling:
-    samples: list[Sample]  # one for each system
-    lost_some: float  # the share of resamples whose gold lacks a type of the average
-    lost_all: float  # and of those that lack them all, which are dropped
-
-
-def resample(
-    gold: np.ndarray, systems: Sequence[Counts], averaged: np.ndarray | None, resamples: int = RESAMPLES
-) -> Resampling:
-    """Score every run on the same draws of documents.
-
-    `gold` is [documents, types]. `averaged` marks the types of a macro average, and is None for micro F1.
-    As in the scorer, a type that a draw's gold lacks leaves that draw's average.
-    """
-
-    def scored(counts: np.ndarray) -> np.ndarray:
-        kept = counts.sum(-1, keepdims=True) if averaged is None else counts[..., averaged]
-        return kept.astype(float)
-
-    gold = scored(gold)
-    if (documents := int(gold.any(1).sum())) < 2:
-        raise LabError(f"Resampling needs the scored types in at least 2 documents, not {documents}.")
-    size = len(gold)
-    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), resamples)
-    weights = np.vstack([np.ones(size), draws])  # the first row is the data as they are
-    expected = weights @ gold
-    present = expected > 0  # [1 + resamples, types]
-    usable = present.any(1)
-    lost_some = float((present[1:] != present[0]).any(1).mean())
-    weights, expected, present = weights[usable], expected[usable], present[usable]
-    samples = []
-    for system in systems:
-        both = np.maximum(expected + weights @ scored(system.predicted), 1)
-        scores = (200 * (weights @ scored(system.correct)) / both).sum(-1) / present.sum(1)
-        samples.append(Sample(system.seeds, scores[:, 0], scores[:, 1:], documents))
-    return Resampling(samples, lost_some, float(1 - usable[1:].mean()))
+        if overshoot(_LEAST_LOG_P) <= 0:
+            return 10**_LEAST_LOG_P
+        return float(10 ** brentq(overshoot, _LEAST_LOG_P, 0, xtol=1e-6))
 
 
 def estimate(sample: Sample) -> Estimate:
-    return _estimate(sample, [sample])
+    """Of one system's score. A seed may move all its folds alike, so here they count as one."""
+    return contrast([Sample(sample.seeds, sample.observed[:, None], sample.left_out, sample.documents)], [1])
 
 
-def gap(first: Sample, second: Sample) -> Estimate:
+def gap(first: Sample, second: Sample, pool: SeedPool = _NO_POOL) -> Estimate:
     """First minus second. Documents are always paired, and seeds are where both systems have the same."""
-    if first.seeds == second.seeds:
-        observed, resampled = first.observed - second.observed, first.resampled - second.resampled
-        return estimate(Sample(first.seeds, observed, resampled, first.documents))
-    observed = np.array([first.observed.mean() - second.observed.mean()])
-    resampled = first.resampled.mean(0, keepdims=True) - second.resampled.mean(0)
-    return _estimate(Sample((0,), observed, resampled, first.documents), [first, second])
+    return contrast([first, second], [1, -1], pool)
 
 
-def _estimate(whole: Sample, seeded: Sequence[Sample]) -> Estimate:
+def contrast(samples: Sequence[Sample], weights: Sequence[float], pool: SeedPool = _NO_POOL) -> Estimate:
+    """A weighted sum of systems' scores. With a pool, the weights must sum to zero."""
+    weight_of: dict[Sample, float] = defaultdict(float)  # a system may come in several pairs
+    for sample, weight in zip(samples, weights, strict=True):
+        weight_of[sample] += weight
+    samples, weights = list(weight_of), list(weight_of.values())
+    if len({sample.seeds for sample in samples}) > 1:
+        return _unpaired(samples, weights)
+    total = weighted_sum(samples, weights)
+    own_freedom, seeds = total.seed_freedom, len(total.seeds)
+    freedom = own_freedom + pool.freedom or 1
+    pooled = pool.variance * sum(weight**2 for weight in weights)
+    by_seeds = (own_freedom * total.seed_variance + pool.freedom * pooled) / freedom / seeds
     # The spread of the seeds holds their noise too, and it must count only once.
-    by_documents = max(0.0, whole.document_variance - sum(each.noise for each in seeded))
+    by_documents = max(0.0, total.document_variance - total.noise)
+    return Estimate(total.mean, (by_documents, by_seeds), (total.document_freedom, freedom), seeds)
+
+
+def _unpaired(samples: Sequence[Sample], weights: Sequence[float]) -> Estimate:
+    weighted = [weighted_sum([sample], [weight]) for sample, weight in zip(samples, weights, strict=True)]
+    mean = sum(sample.mean for sample in weighted)
+    left_out = np.sum([sample.left_out.mean(0, keepdims=True) for sample in weighted], axis=0)
+    total = Sample((0,), np.array([[mean]]), left_out, samples[0].documents)
+    by_documents = max(0.0, total.document_variance - sum(sample.noise for sample in weighted))
+    alone = [estimate(sample) for sample in weighted]
     return Estimate(
-        mean=float(whole.observed.mean()),
-        variances=(by_documents, *(each.seed_variance for each in seeded)),
-        freedoms=(whole.documents - 1, *(max(1, len(each.seeds) - 1) for each in seeded)),
-        seeds=min(len(each.seeds) for each in seeded),
+        mean,
+        (by_documents, *(score.variances[1] for score in alone)),
+        (total.document_freedom, *(score.freedoms[1] for score in alone)),
+        min(score.seeds for score in alone),
     )
 
 
-def adjusted_p(samples: Sequence[Sample]) -> dict[tuple[int, int], float]:
-    """Holm's correction over every pair, since the same scores say which system is the best."""
-    pairs = list(combinations(range(len(samples)), 2))
-    return dict(zip(pairs, holm([gap(samples[a], samples[b]).p for a, b in pairs]), strict=True))
+def against_observed_best(p: Sequence[float]) -> list[float]:
+    """Correct the p of each gap to a best system that the same scores chose.
+
+    The largest gap is judged as the range of all the systems, since any might have come out on top. That
+    system is then set aside, and so on. Those that stay form a model confidence set (Hansen et al., 2011).
+    """
+    adjusted, so_far = [1.0] * len(p), 0.0
+    for step, place in enumerate(np.argsort(p)):
+        systems = len(p) + 1 - step
+        corrected = p[place] * systems * (systems - 1) / 2  # Bonferroni's bound, which is close in the tail
+        if corrected > 1e-6 and systems > 2:
+            corrected = float(studentized_range.sf(-ndtri(p[place] / 2) * np.sqrt(2), systems, np.inf))
+        adjusted[place] = so_far = min(1.0, max(so_far, corrected))
+    return adjusted
 
 
 def holm(p: Sequence[float]) -> list[float]:

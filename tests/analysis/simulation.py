@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from lab.analysis.mix import mix_of
-from lab.analysis.tally import Tally
 from lab.analysis.wording import equality
-from lab.scoring.significance import ALPHA, Counts
+from lab.scoring.samples import MatchCounts
+from lab.scoring.significance import ALPHA
 from tests.scoring.simulation import RARE, SOURCES, simulate
 
 TYPES = ["A", "B", "C"]
@@ -23,12 +23,13 @@ def simulated_mix(random, lead=0.0, by_run=0.3, seeds=5, wordings=11, documents=
     """Wording 0 is truly better for type A, and 1 for B, by `lead` in log odds. A run has luck by type."""
     gold = random.poisson(0.7 * random.gamma(1, 1, (documents, len(TYPES))))
     shared = random.normal(0, 0.5, (seeds, 1, 1)) + random.normal(0, 0.7, gold.shape)
-    counts = []
+    counts = {}
     for number in range(wordings):
         own = random.normal(0, by_run, (seeds, 1, len(TYPES))) + random.normal(0, 0.4, gold.shape)
         correct = random.binomial(gold, expit(shared + own + lead * (np.array([0, 1, -1]) == number)))
-        counts.append(Counts(tuple(range(seeds)), correct + random.poisson(0.15, correct.shape), correct))
-    return mix_of(Tally("macro_f1", "dev", TYPES, gold, counts), [f"w{at}" for at in range(wordings)])
+        predicted = correct + random.poisson(0.15, correct.shape)
+        counts[f"w{number}"] = MatchCounts(tuple(range(seeds)), predicted, correct)
+    return mix_of(gold, counts, TYPES, "macro_f1")
 
 
 if __name__ == "__main__":

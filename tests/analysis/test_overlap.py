@@ -4,6 +4,7 @@ import json
 from lab.analysis.outputs import Outputs
 from lab.analysis.overlap import Share, listed_terms, overlap, recall_by_familiarity
 from lab.corpus import Corpus
+from lab.questions import QuestionSettings
 from tests.tiny import parse
 
 
@@ -26,11 +27,15 @@ def test_tokens_and_mentions_are_counted_apart():
     assert found["CITY"].tokens.percent == 0 and found["AGE"].tokens.percent is None
 
 
+def wording(template):
+    return QuestionSettings(template=template, n=1)
+
+
 def test_any_template_has_terms():
     corpus = Corpus({"train": (parse("[JOB мэра города], [JOB мэру], [JOB мэра города]"),)}, "ru")
-    assert listed_terms(corpus, "components", 1) == {"JOB": ("мэр",)}
-    assert listed_terms(corpus, "examples", 1) == {"JOB": ("мэр", "город")}
-    assert listed_terms(corpus, "Найди должности и {tag}", 1) == {"JOB": ("найти", "должность", "job")}
+    assert listed_terms(corpus, wording("components")) == {"JOB": ("мэр",)}
+    assert listed_terms(corpus, wording("examples")) == {"JOB": ("мэр", "город")}
+    assert listed_terms(corpus, wording("Найди должности и {tag}")) == {"JOB": ("найти", "должность", "job")}
 
 
 def test_recall_is_split_by_terms_and_by_training():

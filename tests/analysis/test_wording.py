@@ -5,27 +5,24 @@ from scipy.stats import spearmanr, ttest_rel
 from lab.analysis.concordance import concordance
 from lab.analysis.wording import equality
 from lab.errors import LabError
-from lab.scoring.significance import Sample
 from tests.analysis.simulation import false_differences
-from tests.scoring.simulation import simulate
-
-
-def by_seeds_alone(*scores):
-    return [Sample(tuple(range(len(each))), np.array(each), np.tile(each, (9, 1)).T, 50) for each in scores]
+from tests.scoring.simulation import by_seeds_alone, simulate
 
 
 def test_for_two_wordings_it_is_the_paired_t_test():
     first, second = [50.0, 58, 43, 61, 55], [48.0, 57, 43.5, 57, 52]
-    assert equality(by_seeds_alone(first, second))[1] == pytest.approx(ttest_rel(first, second).pvalue)
+    assert equality([by_seeds_alone(first), by_seeds_alone(second)])[1] == pytest.approx(
+        ttest_rel(first, second).pvalue
+    )
 
 
 def test_what_a_seed_does_to_all_wordings_is_no_difference():
-    assert equality(by_seeds_alone(*[[40.0, 60, 50]] * 3)) == (0, 1)
+    assert equality([by_seeds_alone([40, 60, 50]) for _ in range(3)]) == (0, 1)
 
 
 @pytest.mark.parametrize("source", ["seeds", "documents"])
 def test_equal_wordings_seldom_differ(source):
-    assert false_differences(100, 5, source, resamples=100) <= 0.09
+    assert false_differences(100, 5, source) <= 0.09
 
 
 def test_one_better_wording_among_many_is_found():
