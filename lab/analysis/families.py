@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 from lab.analysis.concordance import LEAST_WORDINGS
 from lab.analysis.labels import ignored_paths, variant_name
@@ -11,6 +12,8 @@ from lab.analysis.outputs import questions_of_run
 from lab.analysis.trials import QUESTIONS, control_kind, questions_of, settings_of
 from lab.study.results import StudyResults, TrialResult
 from lab.study.space import as_text, describe
+
+_NOT_THE_MODEL: Any = {"model": {"questions"}, "device": True, "score_test": True}
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def families(results: StudyResults) -> list[Family]:
 
 def wording_groups(results: StudyResults) -> list[Wordings]:
     def all_but_questions(trial: TrialResult) -> str:
-        return settings_of(results, trial).model_dump_json(exclude={"model": {"questions"}, "device": True})
+        return settings_of(results, trial).model_dump_json(exclude=_NOT_THE_MODEL)
 
     readers = [trial for trial in results.trials if trial.is_complete and questions_of_run(trial.records[0])]
     groups = [trials for trials in _grouped(readers, all_but_questions) if not all(map(control_kind, trials))]

@@ -219,7 +219,7 @@ def _measure(metric: Metric) -> str:
 
 
 def _stored_ranking(folder: RunFolder, split: str) -> Ranking:
-    if not (file := folder.path / f"{split}.ranking.npz").is_file():
+    if not (file := folder.ranking_file(split)).is_file():
         raise LabError(
             f"The run {folder.path.name} kept no ranking of its {split} candidates, so it has no average "
             "precision. Train it again with --retrain."

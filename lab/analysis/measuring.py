@@ -11,7 +11,7 @@ from lab.analysis.systems import System
 from lab.errors import LabError
 from lab.scoring import Metric, find_metric
 from lab.scoring.jackknife import Jackknife
-from lab.scoring.samples import MatchCounts, Sample, f1_sample, macro_sample
+from lab.scoring.samples import MatchCounts, Sample, ap_sample, f1_sample
 
 _CUSTOM_GROUPS = 20  # a registered metric is called once for each group of documents that is left out
 
@@ -76,10 +76,12 @@ def _measure(seeds: tuple[int, ...], by_seed: list[Matches], metric: Metric) -> 
     gold, counts = gold_counts(first, types), match_counts(seeds, by_seed, types)
     folds = np.array([first.types[name].fold if name in first.types else 0 for name in types])
     if metric.measure == "ap":
+        rankings = [[matches.types[name].ranking() for name in first.gold_types] for matches in by_seed]
         scored = len(first.gold_types)
-        average_precisions = np.array([_average_precisions(matches) for matches in by_seed])
-        sample = macro_sample(seeds, average_precisions, gold[:, :scored], folds[:scored])
-        by_type = average_precisions[:, 0]
+        sample = ap_sample(seeds, rankings, gold[:, :scored], folds[:scored])
+        by_type = np.array(
+            [[ranking.curve().average_precision for ranking in of_seed] for of_seed in rankings]
+        )
     else:
         by_type = 200 * counts.correct.sum(1) / (gold + counts.predicted).sum(1).clip(min=1)
         if metric.measure == "f1":
@@ -87,17 +89,6 @@ def _measure(seeds: tuple[int, ...], by_seed: list[Matches], metric: Metric) -> 
         else:
             sample = _custom_sample(seeds, by_seed, metric, documents=int(gold.any(1).sum()))
     return Measured(by_seed, sample, dict(zip(first.gold_types, by_type.mean(0).tolist(), strict=False)))
-
-
-def _average_precisions(matches: Matches) -> np.ndarray:
-    """[rows of the jackknife, the gold's types]."""
-    jackknife, columns = Jackknife(len(matches.texts)), []
-    for name in matches.gold_types:
-        of_type = matches.types[name]
-        precision = jackknife.precision_at_gold(of_type.ranking(), of_type.gold_document)
-        kept = jackknife.keeps[:, of_type.gold_document]
-        columns.append((precision * kept).sum(1) / kept.sum(1).clip(min=1))
-    return np.stack(columns, -1)
 
 
 def _custom_sample(

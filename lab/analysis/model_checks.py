@@ -14,7 +14,7 @@ from lab.progress import Progress, silent
 from lab.runs import load_model, read_run_settings
 from lab.runs.plan import plan_run
 from lab.scoring import Scores
-from lab.scoring.exact_match import scores_from_counts
+from lab.scoring.scores import scores_from_counts
 
 if TYPE_CHECKING:
     from lab.models.model import Model
@@ -55,7 +55,7 @@ def ceilings(model: "Model", corpus: Corpus) -> dict[str, Ceiling]:
 def _ceiling(model: "Model", documents: list[Document], few_shot_types: Sequence[str]) -> Ceiling:
     gold = Counter(mention.type for mention in mentions_in(documents))
     misses = model.misses(documents)
-    reached, causes = gold - Counter(each.type for each in misses), Counter(each.cause for each in misses)
+    reached, causes = gold - Counter(miss.type for miss in misses), Counter(miss.cause for miss in misses)
     return Ceiling(scores_from_counts(gold, reached, reached, few_shot_types), dict(causes.most_common()))
 
 

@@ -6,16 +6,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lab.config import validate
-from lab.corpus import Corpus, load_corpus, read_corpus, read_predictions
+from lab.corpus import Corpus, read_corpus, read_predictions
 from lab.corpus.corpus import mentions_in
 from lab.corpus.formats import native
-from lab.corpus.settings import DataSettings
 from lab.document import Document, annotated, with_types
 from lab.errors import LabError
-from lab.models.kinds import KINDS
-from lab.models.settings import TypeGroup
 from lab.questions import QuestionSettings
+from lab.runs.corpus import run_corpus
 from lab.runs.folder import RunFolder, RunRecord
 from lab.scoring.pairing import pair_documents
 
@@ -77,17 +74,18 @@ class Outputs:
 
 
 def read_outputs(
-    path: Path,
-    gold: Path | None = None,
+    path: Path | str,
+    gold: Path | str | None = None,
     split: str | None = None,
     language: str | None = None,
     on_note: Callable[[str], object] = warnings.warn,
 ) -> Outputs:
     """Of a run's folder, where `gold` says where its corpus has moved to, or of predictions for `gold`."""
+    path, gold = Path(path), Path(gold) if gold else None
     if (folder := RunFolder(path)).record_file.is_file():
         outputs = outputs_of_run(folder, split or "dev")
         try:
-            return outputs.with_corpus(corpus_of(folder.record, gold))
+            return outputs.with_corpus(run_corpus(folder, gold))
         except LabError as error:
             if gold:
                 raise
@@ -120,20 +118,17 @@ def outputs_of_run(folder: RunFolder, split: str) -> Outputs:
     record = folder.record
     data = record.settings["data"]
     # Counts of some types alone would make rare ones the head.
-    train_mentions = record.train_mentions if asked_by(record) == "all" else {}
+    train_mentions = record.train_mentions if record.model.asked == "all" else {}
     return Outputs(pairs, split, data["language"], data["glossary"], None, train_mentions, record.questions)
 
 
-def asked_by(record: RunRecord) -> TypeGroup:
-    """The types that a run's gold, predictions and scores hold."""
-    model = record.settings["model"]
-    return KINDS[model["kind"]].model_construct(**model).asked
+def asked_by(record: RunRecord) -> object:
+    return record.model.asked
 
 
 def questions_of_run(record: RunRecord) -> QuestionSettings | None:
     """None for a model that reads no questions."""
-    values = record.settings["model"].get("questions")
-    return None if values is None else QuestionSettings.model_validate(values)
+    return getattr(record.model, "questions", None)
 
 
 def control_of_run(record: RunRecord) -> str:
@@ -151,12 +146,3 @@ def kept_files(folder: RunFolder, split: str) -> tuple[Path, Path]:
             "A run keeps dev's, and test's where score_test is on."
         )
     return files
-
-
-def corpus_of(record: RunRecord, path: Path | None = None) -> Corpus:
-    """The very corpus that a run trained on, from its recorded place or from `path`."""
-    data = record.settings["data"] | ({"path": path} if path else {})
-    corpus = load_corpus(validate(DataSettings, data, f"run {record.id}"), seed=record.settings["seed"])
-    if corpus.digests.get("train") != record.data.get("train"):
-        raise LabError(f"The training set in {data['path']} is not the one that run {record.id} learnt from.")
-    return corpus

@@ -7,6 +7,7 @@ from typing import Any
 
 from lab.analysis.outputs import control_of_run
 from lab.errors import LabError
+from lab.runs.corpus import data_change
 from lab.runs.folder import RunFolder, RunRecord
 from lab.study.space import describe
 
@@ -60,6 +61,12 @@ def find_systems(arguments: Iterable[str | Path]) -> list[System]:
         paths[seed] = path
     controls = {path for path, record in records.items() if control_of_run(record)}
     return [System(name, paths, controls.issuperset(paths.values())) for name, paths in systems.items()]
+
+
+def first_data_change(systems: Iterable[System]) -> str | None:
+    """A sentence, if the files of some run's corpus no longer hold the data that it was scored on."""
+    runs = (RunFolder(path) for system in systems for path in system.all_paths if record_at(path))
+    return next(filter(None, map(data_change, runs)), None)
 
 
 def _name_and_path(argument: str) -> tuple[str, Path]:

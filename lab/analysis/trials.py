@@ -71,11 +71,7 @@ def scored_types(run: RunResult) -> list[str]:
 
 def mean_pieces(trial: TrialResult) -> float | None:
     """The length of its questions in the encoder's pieces, if its runs recorded any."""
-    lengths = [
-        getattr(record_of(run), "question_pieces", {}).get(name)
-        for run in trial.runs
-        for name in scored_types(run)
-    ]
+    lengths = [record_of(run).question_pieces.get(name) for run in trial.runs for name in scored_types(run)]
     known = [length for length in lengths if length is not None]
     return fmean(known) if known else None
 

@@ -97,12 +97,14 @@ def compare(
     """Say which systems might be the best, and which are surely worse."""
     from lab.analysis import comparison as analysis
     from lab.analysis.study import study_systems
-    from lab.analysis.systems import find_systems
+    from lab.analysis.systems import find_systems, first_data_change
     from lab.report.analysis_tables import comparison_table
     from lab.report.findings import method, verdicts
 
     studies = [Path(name) for name in systems if Path(name).suffix in (".yaml", ".yml")]
     compared = find_systems(name for name in systems if Path(name) not in studies)
+    if change := first_data_change(compared):
+        print_note(change)
     inputs = [gold, *studies, *(path for system in compared for path in system.all_paths)]
     for path in studies:
         results = _study_results(path, overrides, variant)
@@ -200,18 +202,20 @@ def overlap(
 ) -> None:
     """Show how much of a split's mentions the question terms cover, and recall with and without them."""
     from lab.analysis import overlap as analysis
-    from lab.analysis.outputs import corpus_of, questions_of_run, read_outputs
+    from lab.analysis.outputs import questions_of_run, read_outputs
     from lab.analysis.systems import record_at
     from lab.corpus import load_corpus
     from lab.corpus.settings import DataSettings
     from lab.files import read_text
     from lab.questions import QuestionSettings
     from lab.report.analysis_tables import overlap_table, recall_table
+    from lab.runs.corpus import run_corpus
+    from lab.runs.folder import RunFolder
 
     record = record_at(run) if run else None
     split = split or ("dev" if record and not record.test else "test")
-    if record:  # it may have learnt from a few mentions of the corpus, and its terms are theirs
-        data = corpus_of(record, corpus)
+    if run and record:  # it may have learnt from a few mentions of the corpus, and its terms are theirs
+        data = run_corpus(RunFolder(run), corpus)
         data = replace(data, glossary=glossary or data.glossary)
     else:
         values = {"path": corpus, "language": language, "glossary": glossary}

@@ -7,6 +7,7 @@ import numpy as np
 
 from lab.errors import LabError
 from lab.scoring.jackknife import Jackknife, jackknife_variance
+from lab.scoring.ranking import TypeRanking
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +92,28 @@ def f1_sample(
         folds = None
     jackknife = Jackknife(len(gold))
     f1 = 200 * jackknife.totals(correct) / jackknife.totals(gold + predicted).clip(min=1)
-    return macro_sample(counts.seeds, f1, gold, folds)
+    return _macro_sample(counts.seeds, f1, gold, folds)
 
 
-def macro_sample(
+def ap_sample(
+    seeds: tuple[int, ...],
+    rankings: Sequence[Sequence[TypeRanking]],
+    gold: np.ndarray,
+    folds: np.ndarray | None = None,
+) -> Sample:
+    """Macro average precision, from a ranking for each seed and for each type, in the order of `gold`'s."""
+    jackknife = Jackknife(len(gold))
+    by_type = np.zeros((len(seeds), len(jackknife.keeps), gold.shape[1]))
+    for column, counts in enumerate(gold.T):
+        gold_document = np.repeat(np.arange(len(gold)), counts)
+        kept = jackknife.keeps[:, gold_document]
+        for seed, of_seed in enumerate(rankings):
+            precision = jackknife.precision_at_gold(of_seed[column], gold_document)
+            by_type[seed, :, column] = (precision * kept).sum(1) / kept.sum(1).clip(min=1)
+    return _macro_sample(seeds, by_type, gold, folds)
+
+
+def _macro_sample(
     seeds: tuple[int, ...], by_type: np.ndarray, gold: np.ndarray, folds: np.ndarray | None = None
 ) -> Sample:
     """The mean of scores that are [seeds, rows of the jackknife, types].
