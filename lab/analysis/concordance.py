@@ -28,7 +28,7 @@ def concordance(first: Mapping[str, float], second: Mapping[str, float]) -> Conc
     wordings = [name for name in first if name in second]
     if len(wordings) < LEAST_WORDINGS:
         raise LabError(f"Comparing two orders needs {LEAST_WORDINGS} shared wordings, not {len(wordings)}.")
-    ours, theirs = (_unit_ranks(np.array([each[name] for name in wordings])) for each in (first, second))
+    ours, theirs = (_unit_ranks(np.array([side[name] for name in wordings])) for side in (first, second))
     correlation = float(np.clip(ours @ theirs, -1, 1))
     shuffled = np.random.default_rng(0).permuted(np.tile(theirs, (_SHUFFLES, 1)), axis=1) @ ours
     p = float((1 + (abs(shuffled) >= abs(correlation) - 1e-9).sum()) / (1 + _SHUFFLES))

@@ -51,7 +51,7 @@ def agreement(
         conll_kappa=cohens_kappa(by_tag),
         pyramidal_kappa=cohens_kappa(by_span),
         span_f1=scores.micro_f1,
-        types={type: each.f1 for type, each in scores.types.items()},
+        types={name: of_type.f1 for name, of_type in scores.types.items()},
         documents=len(pairs),
         left_out=len(annotated(first)) + len(others) - 2 * len(pairs),
         tokens=sum(tokens for tokens, _, _ in texts),

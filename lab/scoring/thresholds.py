@@ -1,5 +1,6 @@
 """A confidence threshold for each type, tuned on labelled documents."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -13,8 +14,11 @@ CHOICES = 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98
 
 
 def keep_confident(document: Document, thresholds: Mapping[str, float], otherwise: float) -> Document:
-    mentions = document.mentions or ()
-    kept = (each for each in mentions if (each.confidence or 0) >= thresholds.get(each.type, otherwise))
+    kept = [
+        mention
+        for mention in document.mentions or ()
+        if (mention.confidence or 0) >= thresholds.get(mention.type, otherwise)
+    ]
     return replace(document, mentions=tuple(kept))
 
 
@@ -25,20 +29,20 @@ def tune_thresholds(
 
     `candidates` are the same documents in the same order, predicted at a threshold below every choice.
     """
-    choices = np.array(sorted({*CHOICES, otherwise}, key=lambda each: (abs(each - otherwise), each)))
-    found: dict[str, list[tuple[float, bool]]] = {name: [] for name in types}
-    expected = dict.fromkeys(types, 0)
+    choices = np.array(sorted({*CHOICES, otherwise}, key=lambda choice: (abs(choice - otherwise), choice)))
+    found: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+    expected: Counter[str] = Counter()
     for truth, predicted in zip(gold, candidates, strict=True):
         right = set(truth.mentions or ())
-        for mention in (each for each in right if each.type in expected):
-            expected[mention.type] += 1
-        for mention in (each for each in predicted.mentions or () if each.type in found):
+        expected.update(mention.type for mention in right)
+        for mention in predicted.mentions or ():
             found[mention.type].append((mention.confidence or 0, mention in right))
     thresholds = {}
     for name in (name for name in types if expected[name]):
         confidence, is_right = np.array(found[name]).reshape(-1, 2).T
         passes = confidence >= choices[:, None]  # [choices, candidates]
-        thresholds[name] = float(choices[(passes @ is_right / (passes.sum(1) + expected[name])).argmax()])
+        f1 = 2 * (passes @ is_right) / (passes.sum(1) + expected[name])
+        thresholds[name] = float(choices[f1.argmax()])
     return thresholds
 
 
