@@ -15,7 +15,8 @@ from lab.errors import LabError
 from lab.files import write_bytes
 from lab.scoring.pairing import pair_documents
 
-LEAST_CONFIDENCE = 0.001  # a run ranks its candidates down to this
+# A run ranks its candidates down to this. One that fits its few examples puts true mentions very low.
+LEAST_CONFIDENCE = 1e-4
 WRONG = -1
 _FORMAT = 1
 
