@@ -1,7 +1,9 @@
 """The kinds of model, and reading settings by their kind. No torch here."""
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -9,6 +11,7 @@ from pydantic import BeforeValidator, SerializeAsAny, TypeAdapter, ValidationInf
 
 from lab.errors import LabError, suggest
 from lab.identity import as_stored
+from lab.model_code import edited_code, live_digest
 from lab.models.settings import CommonSettings
 from lab.registry import Registry
 
@@ -32,6 +35,24 @@ class Kind:
     @property
     def module(self) -> str:
         return self.source.partition(":")[0] if isinstance(self.source, str) else self.source.__module__
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What its code adds to a run's id: released code enters by its version, any other by its content."""
+        classes = [self.settings] if isinstance(self.source, str) else [self.settings, self.source]
+        modules = {
+            self.module,
+            *(base.__module__ for own in classes for base in own.__mro__ if _is_model_code(base)),
+        }
+        code = edited_code(modules)
+        if not isinstance(self.source, str) and not getattr(sys.modules[self.module], "__file__", None):
+            code["live"] = live_digest(self.source)
+        return ({"version": self.version} if self.version != 1 else {}) | ({"code": code} if code else {})
+
+
+def _is_model_code(base: type) -> bool:
+    """Unlike `object`, `Generic` and pydantic's classes."""
+    return any(ancestor.__module__.startswith("lab.models") for ancestor in base.__mro__)
 
 
 MODELS = Registry[Kind]("model")

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from lab.errors import LabError
+from lab.models import MODELS
 from lab.models.catalogue import build_model, load_saved_model
 from lab.models.model import Model
 from lab.progress import Progress, part_of, silent
@@ -25,6 +27,11 @@ def check_run(plan: RunPlan, runs_folder: Path | None = None) -> None:
 def untrained_model(plan: RunPlan, runs_folder: Path | None = None) -> Model:
     """Given the runs' folder, on the encoder's revision that it has pinned."""
     settings = plan.settings.model
+    if MODELS[settings.kind].identity.get("code") != plan.model_identity.get("code"):
+        raise LabError(
+            f"This process has other code for the {settings.kind} model than the one that planned the run. "
+            "Start the command again, with the same code on every machine."
+        )
     if runs_folder and settings.hub_encoder:
         settings = settings.model_copy(update={"encoder": pinned(settings.hub_encoder, runs_folder)})
     model = build_model(settings, plan.language, plan.questions, plan.settings.device)

@@ -114,9 +114,7 @@ def plan_run(settings: RunSettings) -> RunPlan:
     questions, wordings = model.questions_for(task), model.wordings_for(task)
     needed = {role: _plan_need(role, run, settings) for role, run in model.needed_runs().items()}
     identity = model.identity({role: need.plan.id for role, need in needed.items()})
-    if (version := MODELS[model.kind].version) != 1:
-        identity["version"] = version
-    return RunPlan(settings, task, questions, wordings, needed, identity)
+    return RunPlan(settings, task, questions, wordings, needed, identity | MODELS[model.kind].identity)
 
 
 def _task_of(settings: RunSettings) -> Task:

@@ -1,5 +1,6 @@
 """What every kind of model must do."""
 
+import copy
 import json
 import os
 import shutil
@@ -19,20 +20,15 @@ from lab.models.baselines.members import Member
 from lab.models.catalogue import load_saved_model
 from lab.models.neural import NeuralModel
 from lab.models.reader import Reader
-from lab.scoring import score
-from tests.tiny import CITIES, PEOPLE, QUESTIONS, SHAPE, make_documents, parse, tiny_model
+from lab.testing.contract import CHECKS, NESTED, TRAIN, UNREACHABLE, confidences, found, train_tiny
+from lab.testing.tiny import QUESTIONS, SHAPE, parse
+from tests.tiny import tiny_model
 
-TRAIN = [
-    *make_documents(30, seed=0),
-    *(parse(f"[PERSON {who}] из [CITY {city}] , вчера .", who + city) for who in PEOPLE for city in CITIES),
-    parse("[PERSON Ту]154 из [CITY Казани] .", "plane"),
-    *(parse("дождь " * count + "из [CITY Сочи]", f"long-{count}") for count in range(8, 24)),
-]
-
-
-READERS = [kind for kind, entry in MODELS.items() if issubclass(entry.model, Reader)]
-NEURAL = [kind for kind, entry in MODELS.items() if issubclass(entry.model, NeuralModel)]
-LEARNERS = [kind for kind in MODELS if kind != "ensemble"]
+# A model that brings its own network has its own tests.
+KINDS = [kind for kind, entry in MODELS.items() if entry.module.startswith("lab.") and kind != "gliner"]
+READERS = [kind for kind in KINDS if issubclass(MODELS[kind].model, Reader)]
+NEURAL = [kind for kind in KINDS if issubclass(MODELS[kind].model, NeuralModel)]
+LEARNERS = [kind for kind in KINDS if kind != "ensemble"]
 readers_only = pytest.mark.parametrize("kind", READERS)
 neural_only = pytest.mark.parametrize("kind", NEURAL)
 
@@ -52,86 +48,51 @@ def train(tiny_bert, tiny_xlmr, tmp_path_factory):
                 train(name).save(member.model_folder)
             model.choices = {"CITY": "crf", "PERSON": "tagger", "PROFESSION": "crf"}
             return model
-        training = {
-            "epochs": 70,
-            "learning_rate": 3e-3,
-            "head_learning_rate": 5e-3,
-        }
-        neural = {"window_pieces": 24, "training": training | {"batch_size": 16, "dropout": 0}}
-        small = {"pyramid": {"layers": 2, "lstm_width": 16}}.get(kind, {})
-        model = tiny_model(
-            kind, tiny_bert if encoder == "bert" else tiny_xlmr, **small, **neural if kind in NEURAL else {}
-        )
-        model.fit(TRAIN)
-        return model
+        small = {"pyramid": {"layers": 2, "lstm_width": 16}}.get(kind)
+        return train_tiny(kind, tiny_bert if encoder == "bert" else tiny_xlmr, small)
 
     return train
 
 
-@pytest.fixture(params=[*((kind,) for kind in MODELS), *((kind, "xlmr") for kind in READERS)], ids="-".join)
+@pytest.fixture(params=[*((kind,) for kind in KINDS), *((kind, "xlmr") for kind in READERS)], ids="-".join)
 def trained(request, train):
     return train(*request.param)
 
 
-def found(model, text, **options):
-    [document] = model.predict([Document("d", text)], **options)
-    return [(document.quote(mention), mention.type) for mention in document.mentions]
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
+def test_the_contract(trained, check):
+    check(trained)
 
 
-def confidences(documents):
-    return [mention.confidence for document in documents for mention in document.mentions]
-
-
-def test_it_memorises_nested_mentions(trained):
-    scores = score(TRAIN[:30], trained.predict(TRAIN[:30]))
-    assert scores.micro_precision == 100
-    assert scores.gold - scores.correct == sum(trained.out_of_reach(TRAIN[:30]).values())
-    assert (scores.micro_recall == 100) == (trained.settings.kind != "tagger")
-    assert all(0.5 <= confidence <= 1 for confidence in confidences(trained.predict(TRAIN)))
-
-
-def test_an_unreachable_mention_is_counted_and_missed_and_its_neighbour_is_learnt(trained):
-    [document] = [each for each in TRAIN if "Ту154" in each.text]
+def test_only_a_flat_tagger_misses_nested_mentions_and_a_part_of_a_word_is_counted(trained):
+    assert bool(trained.out_of_reach(NESTED)) == (trained.settings.kind == "tagger")
     counted = {} if trained.settings.kind == "ensemble" else {"not on word borders": 1}
-    assert trained.out_of_reach([document]) == counted
-    assert found(trained, document.text) == [("Казани", "CITY")]
-    assert score([document], trained.predict([document])).micro_recall == 50
+    assert trained.out_of_reach([UNREACHABLE]) == counted
+    assert found(trained, UNREACHABLE.text) == [("Казани", "CITY")]
 
 
-def test_the_last_of_3000_words_is_found(trained):
-    assert ("Сочи", "CITY") in found(trained, "дождь " * 2998 + "из Сочи")
+def test_a_faulty_model_fails_the_contract(train):
+    model = copy.copy(train("gazetteer"))
+    find = model.find_mentions
+    model.find_mentions = lambda documents, *rest: find(
+        [Document("", d.text[:999]) for d in documents], *rest
+    )
+    with pytest.raises(AssertionError, match="cuts a long text"):
+        for check in CHECKS:
+            check(model)
 
 
-def test_a_comma_stays_outside_after_training_on_spaced_tokens(trained):
-    assert [text for text, kind in found(trained, "Олег из Омска, вчера.") if kind == "CITY"] == ["Омска"]
+def test_plain_strings_are_read_as_numbered_documents(train):
+    model = train("gazetteer")
+    assert [document.id for document in model.predict(["Олег", "Сочи"])] == ["1", "2"]
+    assert model.predict("Олег") == model.predict(iter([Document("1", "Олег")]))
+    with pytest.raises(LabError, match="not NoneType"):
+        model.predict([None])
 
 
-def test_at_any_threshold_spans_are_slices_of_the_text(trained):
-    text = "Олег идёт из Сочи, " * 30
-    [document] = trained.predict([Document("d", text)], threshold=1e-30)
-    assert len(document.mentions) > (1000 if isinstance(trained, Reader) else 0)
-    for mention in document.mentions:
-        assert 0 <= mention.start < mention.end <= len(text)
-        assert document.quote(mention) == document.quote(mention).strip()
-
-
-def test_a_batch_equals_its_single_documents(trained):
-    together, alone = trained.predict(TRAIN), [trained.predict([each])[0] for each in TRAIN]
-    assert together == alone
-    assert confidences(together) == pytest.approx(confidences(alone), abs=1e-4)
-
-
-def test_texts_with_no_words_get_no_mentions(trained):
-    documents = [Document(str(at), text) for at, text in enumerate(["", " \n", "\u200b"])]
-    assert [each.mentions for each in trained.predict(documents)] == [()] * 3
-    assert trained.predict([]) == []
-
-
-def test_a_reloaded_model_predicts_the_same(trained, tmp_path):
-    trained.save(tmp_path)
-    before, after = trained.predict(TRAIN), load_saved_model(tmp_path).predict(TRAIN)
-    assert (after, confidences(after)) == (before, confidences(before))
-    assert {file.suffix for file in tmp_path.rglob("*") if file.is_file()} <= {".json", ".safetensors"}
+@readers_only
+def test_a_reader_lets_every_span_through_at_the_lowest_threshold(kind, train):
+    assert len(found(train(kind), "Олег идёт из Сочи, " * 30, threshold=1e-30)) > 1000
 
 
 def test_a_moved_model_loads_offline_without_its_encoder(tiny_bert, tmp_path):
