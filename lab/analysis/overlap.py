@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import compress
+from io import StringIO
+from itertools import compress, dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from lab.analysis.outputs import Outputs
 from lab.config import validate
 from lab.corpus import Corpus
 from lab.document import Document
-from lab.errors import LabError
+from lab.errors import LabError, suggest
 from lab.files import read_text
 from lab.language import get_language
 from lab.questions import QuestionSettings, explain_questions
@@ -75,12 +76,28 @@ def known_language(language: str | None) -> str:
     return language
 
 
-def read_terms(path: Path) -> dict[str, list[str]]:
-    """A CSV file with a header, then a type and its ranked lemmas, with spaces between, in each row."""
-    rows = [row for row in csv.reader(read_text(path).splitlines()) if row][1:]
-    if not rows or any(len(row) < 2 for row in rows):
-        raise LabError(f"{path} needs a header, then rows such as: CITY,london paris rome")
-    return {row[0]: row[1].split() for row in rows}
+def read_terms(path: Path, types: Collection[str]) -> dict[str, list[str]]:
+    """A CSV file whose rows hold one of `types` and its ranked lemmas. Rows above the first are headers."""
+    text = read_text(path)
+
+    def rows(delimiter: str) -> list[list[str]]:
+        cells = ([cell.strip() for cell in row] for row in csv.reader(StringIO(text), delimiter=delimiter))
+        return list(dropwhile(lambda row: len(row) < 2 or row[0] not in types, filter(any, cells)))
+
+    terms: dict[str, list[str]] = {}
+    try:
+        found = max(map(rows, ",;\t"), key=len)
+    except csv.Error as error:
+        raise LabError(f"{path} is not a CSV file: {error}.") from error
+    for tag, *cells in found:
+        if tag not in types:
+            raise LabError(f"{path} has a row for '{tag}', which is not a type. {suggest(tag, types)}")
+        lemmas = "".join(cells[:1]).lower().replace(",", " ").split()
+        if terms.setdefault(tag, lemmas) != lemmas:
+            raise LabError(f"{path} has two rows for '{tag}'. Keep one.")
+    if not terms:
+        raise LabError(f"{path} needs rows of a type and its lemmas, such as: {min(types)},london paris rome")
+    return terms
 
 
 def overlap_by_size(

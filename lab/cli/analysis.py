@@ -226,7 +226,7 @@ def overlap(
         split,
         n or ([own.n] if own and not terms else analysis.SIZES),
         own or template or QuestionSettings(),
-        analysis.read_terms(terms) if terms else None,
+        analysis.read_terms(terms, data.all_types) if terms else None,
         set(read_text(stop_words).split()) if stop_words else None,
         types=record.questions if record else None,
     )

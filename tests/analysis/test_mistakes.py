@@ -1,4 +1,5 @@
 import json
+import time
 from collections import Counter
 
 import pytest
@@ -88,3 +89,17 @@ def test_a_real_submissions_mistakes_add_up_to_its_official_scores(cli, shared):
     assert round(100 * kinds["correct"] / (sum(kinds.values()) - kinds["missed"]), 2) == 81.31
     for table in "by_depth", "by_length", "by_group":
         assert sum(each["correct"] for each in found[table].values()) == kinds["correct"]
+
+
+def test_a_document_of_many_mentions_takes_no_longer_than_its_parts():
+    def seconds(documents, size):
+        gold, predicted = (
+            Document("", "x y " * size, tuple(Mention(4 * at, 4 * at + length, "A") for at in range(size)))
+            for length in (3, 1)
+        )
+        began = time.process_time()
+        found = analyse_mistakes(Outputs([(gold, predicted)] * documents, "dev", language="en"))
+        assert found.kinds["wrong span"] == found.by_depth["2"].predicted == documents * size
+        return time.process_time() - began
+
+    assert seconds(1, 5000) < 4 * seconds(100, 50)

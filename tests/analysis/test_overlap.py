@@ -1,10 +1,16 @@
 import csv
 import json
 
+import pytest
+
 from lab.analysis.outputs import Outputs
-from lab.analysis.overlap import Share, listed_terms, overlap, recall_by_familiarity
+from lab.analysis.overlap import Share, listed_terms, overlap, read_terms, recall_by_familiarity
 from lab.corpus import Corpus
+from lab.errors import LabError
 from lab.questions import QuestionSettings
+from lab.runs import RunSettings
+from lab.runs.plan import plan_run
+from tests.study.helpers import write_run
 from tests.tiny import parse
 
 
@@ -64,3 +70,37 @@ def test_the_command_gives_recall_for_a_file(cli, tiny_corpus, tmp_path):
     with_term = sum(each["mentions"]["part"] for each in result["overlap"]["1"].values())
     assert result["recall"]["with a term"] == {"part": with_term, "whole": with_term, "percent": 100}
     assert (tmp_path / "out/overlap.tex").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "type,terms\nCITY,тула омск\nJOB,мэр\n",
+        '\ufeffTable 3;\r\n;\r\nType;Terms\r\nCITY ;"Тула, Омск"\r\n\r\nJOB;мэр\r\n',
+        "CITY\tтула омск\t12,5\nJOB\tмэр\t3\n",
+    ],
+)
+def test_terms_are_read_as_spreadsheets_save_them(tmp_path, text):
+    (file := tmp_path / "terms.csv").write_bytes(text.encode())
+    assert read_terms(file, {"CITY", "JOB"}) == {"CITY": ["тула", "омск"], "JOB": ["мэр"]}
+    with pytest.raises(LabError, match="Did you mean 'JOBS'"):
+        read_terms(file, {"CITY", "JOBS"})
+
+
+def test_out_never_overwrites_the_commands_input(cli, tiny_corpus, tmp_path):
+    (file := tmp_path / "overlap.csv").write_text("type,terms\nCITY,тула\n", encoding="utf-8")
+    result = cli("overlap", tiny_corpus, "--language", "ru", "--terms", "overlap.csv", "--out", ".")
+    assert result.code == 1 and "this command's input" in result.err
+    assert list(tmp_path.iterdir()) == [file] and "тула" in file.read_text(encoding="utf-8")
+
+
+def test_a_k_shot_run_shows_the_terms_of_its_own_support(cli, tiny_corpus, tmp_path):
+    data = {"path": tiny_corpus, "language": "ru", "few_shot_types": ["CITY"], "shots": 1}
+    model = {"encoder": "some/encoder", "questions": {"template": "components", "n": 3}}
+    run = write_run(plan_run(RunSettings(data=data, model=model)), tmp_path / "runs", 0.5)
+    [own] = json.loads(cli("overlap", tiny_corpus, "--run", run.path, "--json").out)["overlap"].values()
+    whole = json.loads(cli("overlap", tiny_corpus, "--language", "ru", "--n", 3, "--json").out)["overlap"][
+        "3"
+    ]
+    [term] = own["CITY"]["terms"]
+    assert term in run.record.questions["CITY"].lower() and len(whole["CITY"]["terms"]) == 3
