@@ -1,7 +1,7 @@
 """Settings: strict YAML in, validated models out, with errors that name the key."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -160,3 +160,12 @@ def override(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[st
             value = override(inner, {rest: value})
         result[key] = value
     return result
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value of nested `settings`, with its dotted path."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -34,6 +34,12 @@ def pytest_runtest_setup(item):
             pytest.skip("needs a GPU, and --gpu")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Timings of tiny encoders must not reach the user's cache."""
+    os.environ["LAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside corpora and reference results."""

@@ -34,6 +34,7 @@ for command in (
     run.export,
     score.score,
     analysis.compare,
+    analysis.gain,
     analysis.mix,
     analysis.overlap,
     analysis.mistakes,
