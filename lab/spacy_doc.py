@@ -32,7 +32,7 @@ def to_spacy(document: Document, nlp: "Language | str" = "xx") -> "Doc":
             scores.append(mention.confidence)
     if document.mentions is not None:
         attributes = {} if None in scores else {"scores": scores}
-        doc.spans[SPANS_KEY] = spacy.tokens.SpanGroup(doc, SPANS_KEY, attributes, spans)
+        doc.spans[SPANS_KEY] = spacy.tokens.SpanGroup(doc, name=SPANS_KEY, attrs=attributes, spans=spans)
         confidence = dict(zip(spans, scores, strict=True))  # among spans of one length, the first is kept
         doc.ents = spacy.util.filter_spans(sorted(spans, key=lambda span: -(confidence[span] or 0)))
     doc.user_data["id"] = document.id
