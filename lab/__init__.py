@@ -33,6 +33,7 @@ _MODULE_OF = {
     "run_study": "lab.study.runner",
     "score": "lab.scoring",
     "teach": "lab.runs",
+    "to_spacy": "lab.spacy_doc",
     "train": "lab.runs",
 }
 __all__ = [*_MODULE_OF, "report"]
