@@ -30,6 +30,18 @@ SHAPE = {
     "intermediate_size": 64,
     "max_position_embeddings": 512,
 }
+_FAMILY_SHAPES = {
+    "deberta-v2": {  # as in DeBERTa-v3
+        "relative_attention": True,
+        "position_biased_input": False,
+        "pos_att_type": ["p2c", "c2p"],
+        "position_buckets": 16,
+        "norm_rel_ebd": "layer_norm",
+        "type_vocab_size": 0,
+    },
+    "eurobert": {"num_key_value_heads": 4, "mask_token_id": 2},
+    "modernbert": {"local_attention": 8},
+}
 
 
 def parse(marked, id="doc"):
@@ -88,6 +100,30 @@ def build_xlmr(folder):
     XLMRobertaModel(XLMRobertaConfig(vocab_size=len(pieces), type_vocab_size=1, **SHAPE)).save_pretrained(
         folder
     )
+    return folder
+
+
+def build_family(folder, family):
+    """An encoder of another family, with byte-level pieces, as ModernBERT and EuroBERT have."""
+    import torch
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+    backend = Tokenizer(models.BPE())
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    specials, alphabet = ["[CLS]", "[PAD]", "[SEP]"], pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(special_tokens=specials, initial_alphabet=alphabet, show_progress=False)
+    backend.train_from_iterator([*WORDS, *(f" {word}" for word in WORDS)], trainer)
+    backend.post_processor = processors.TemplateProcessing(
+        "[CLS] $A [SEP]", "[CLS] $A [SEP] $B:1 [SEP]:1", [("[CLS]", 0), ("[SEP]", 2)]
+    )
+    PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]").save_pretrained(folder)
+    pieces = {"pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2, "cls_token_id": 0, "sep_token_id": 2}
+    shape = SHAPE | pieces | _FAMILY_SHAPES.get(family, {})
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(family, vocab_size=backend.get_vocab_size(), **shape)
+    AutoModel.from_config(config).save_pretrained(folder)
     return folder
 
 

@@ -48,16 +48,25 @@ class Packed:
 
     pieces: np.ndarray  # [pieces]
     segments: np.ndarray  # [pieces]
+    positions: np.ndarray  # [pieces], from 0
     lengths: np.ndarray  # [sequences]
     text_starts: np.ndarray  # [sequences]
 
     @classmethod
     def of(cls, texts: Sequence[np.ndarray], frames: Sequence[Frame]) -> "Packed":
-        parts = [part for text, at in zip(texts, frames, strict=True) for part in (at.before, text, at.after)]
+        framed = zip(texts, frames, strict=True)
+        parts = [part for text, frame in framed for part in (frame.before, text, frame.after)]
         sizes = np.array([len(part) for part in parts]).reshape(-1, 3)
         lengths, segment = sizes.sum(1), frames[0].text_segment
         segments = np.tile([0, segment, segment], len(texts)).repeat(sizes.ravel())
-        return cls(np.concatenate(parts), segments, lengths, offsets_of(lengths) + sizes[:, 0])
+        positions = places_in_runs(lengths)
+        if text_position := frames[0].text_position:
+            # A question ends where the text begins, or if it is too long for that, shares the text's positions.
+            shifts = (text_position - sizes[:, :1]).repeat(3, 1)
+            shifts[:, 0] = shifts[:, 0].clip(min=0)
+            is_lead = positions < frames[0].question_start
+            positions = np.where(is_lead, positions, positions + shifts.ravel().repeat(sizes.ravel()))
+        return cls(np.concatenate(parts), segments, positions, lengths, offsets_of(lengths) + sizes[:, 0])
 
 
 class Batch:

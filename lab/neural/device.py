@@ -1,5 +1,6 @@
 """Where a model runs, and in what precision."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,30 +10,77 @@ import torch
 from lab.errors import LabError
 from lab.neural.settings import Precision
 
+_HALVES = {"bfloat16": torch.bfloat16, "float16": torch.float16}
+_FIRST_TENSOR_CORES = 7, 0  # the V100's compute capability
+
 
 def pick_device(name: str) -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    present = ["cpu", *(["cuda"] if gpus else []), *gpus]
+    present = ["cpu", *(["cuda"] if gpus else []), *gpus, *(["mps"] if torch.mps.is_available() else [])]
     if name not in present:
         raise LabError(f"This machine has no device '{name}'. Choose from: auto, {', '.join(present)}.")
-    return torch.device(name)
+    device = torch.device(name)
+    if device.type == "cuda":
+        _check_kernels(device)
+    return device
+
+
+def _check_kernels(gpu: torch.device) -> None:
+    """A kernel runs on later GPUs of its own generation. Its PTX source, `compute_`, runs on any later one."""
+    capability = torch.cuda.get_device_capability(gpu)
+    builds = [
+        (kind, (int(major), int(minor)))
+        for kind, major, minor in re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    ]
+    runs = (
+        built <= capability and (kind == "compute" or built[0] == capability[0]) for kind, built in builds
+    )
+    if not builds or any(runs):  # AMD's GPUs have other names
+        return
+    is_old = capability < min(built for _, built in builds)
+    raise LabError(
+        f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name(gpu)}, whose compute "
+        f"capability is {capability[0]}.{capability[1]}. Install torch's build for "
+        f"{'CUDA 12.6 (cu126)' if is_old else 'the newest CUDA'}, as pytorch.org/get-started shows, "
+        "or set device: cpu."
+    )
+
+
+def describe_device(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"CPU, {torch.get_num_threads()} threads" if device.type == "cpu" else "Apple GPU"
 
 
 def pick_precision(precision: Precision, device: torch.device) -> Precision:
-    """`auto` is bfloat16 only where the hardware computes in it; emulated, it is slower than float32."""
-    if precision != "auto":
+    """`auto` is a half precision only where the hardware computes in it; emulated, it is the slower."""
+    if precision not in ("auto", "int8"):
         return precision
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return "bfloat16" if native else "float32"
+        if torch.cuda.is_bf16_supported(including_emulation=False):
+            return "bfloat16"
+        return "float16" if torch.cuda.get_device_capability(device) >= _FIRST_TENSOR_CORES else "float32"
+    return (
+        "bfloat16" if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
+    )
+
+
+def predicts_in_int8(precision: Precision, device: torch.device) -> bool:
+    return precision == "int8" and device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
 
 
 def autocast(precision: Precision, device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, pick_precision(precision, device) == "bfloat16")
+    half = _HALVES.get(pick_precision(precision, device))
+    return torch.autocast(device.type, half, enabled=half is not None)
+
+
+def loss_scaler(precision: Precision, device: torch.device) -> torch.amp.GradScaler:
+    """It keeps small gradients from vanishing in float16, and does nothing in another precision."""
+    # Each halving of too high a scale skips a step, and an adaptation has only a few dozen.
+    is_needed = pick_precision(precision, device) == "float16"
+    return torch.amp.GradScaler(device.type, init_scale=256, growth_interval=200, enabled=is_needed)
 
 
 def full_precision(device: torch.device) -> torch.autocast:
@@ -48,7 +96,11 @@ def filler_rows(rows: int, sizes_per_doubling: int) -> int:
 def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
     """Copy without waiting for the GPU, so that the next batch is prepared while it works."""
     tensor = torch.from_numpy(array)
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    if device.type == "mps" and tensor.is_floating_point():  # it has no float64
+        tensor = tensor.float()
+    return tensor.to(device)
 
 
 @contextmanager
@@ -56,7 +108,7 @@ def explain_out_of_memory(advice: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        # The CPU's allocator raises a plain RuntimeError.
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+        # The allocators of the CPU and of Apple's GPUs raise a plain RuntimeError.
+        if isinstance(error, MemoryError) or re.search("out of memory|can't allocate memory", str(error)):
             raise LabError(f"Out of memory. {advice}") from error
         raise

@@ -5,7 +5,7 @@ from torch import nn
 
 
 def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:
-    if rate == 0 or values.is_cuda:
+    if rate == 0 or not values.is_cpu:
         return nn.functional.dropout(values, rate)
     # One 64-bit draw decides eight values, so the rate is rounded to 256ths.
     dropped = round(rate * 256)

@@ -1,195 +1,180 @@
-"""A pretrained encoder that reads packed sequences, so that no dense layer works on padding."""
+"""A pretrained encoder. Any family reads padded sequences, and those that allow it read packed ones."""
 
-import re
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from transformers import AttentionInterface
 
-from lab.neural import dropout as cheap
 from lab.neural import pretrained
-from lab.neural.batching import Packed, offsets_of, places_in_runs
-from lab.neural.device import filler_rows, to_device
-from lab.neural.replay import Replays
+from lab.neural.batching import Packed
+from lab.neural.device import to_device
+from lab.neural.fast.bert import SavedBert, is_plain_bert
+from lab.neural.fast.embeddings import RowsInUse
+from lab.neural.fast.packing import Grid, Shape, attend_within_sequences, can_pack, lay_out
+from lab.neural.fast.replay import Replays
+from lab.neural.layers import layers_of_weights
 
-_LENGTH_STEP = 8
-_LEAST_REPLAYED_LENGTH, _REPLAYED_SEQUENCES_STEP = 64, 8
-# cuDNN's attention, which torch may prefer, is compiled anew for every shape.
-_ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-
-
-class _Shape(NamedTuple):
-    """What a batch is filled up to."""
-
-    pieces: int
-    sequences: int
-    length: int
-
-    @classmethod
-    def close_to(cls, lengths: np.ndarray) -> "_Shape":
-        pieces, length = int(lengths.sum()), int(lengths.max())
-        filler = filler_rows(pieces, sizes_per_doubling=16)
-        return cls(pieces + filler, len(lengths), length + -length % _LENGTH_STEP)
-
-    @classmethod
-    def one_of_few(cls, lengths: np.ndarray) -> "_Shape":
-        """On a GPU filler costs next to nothing, and recording a new shape as much as dozens of steps."""
-        pieces, sequences = max(512, int(lengths.sum())), len(lengths)
-        return cls(
-            pieces + filler_rows(pieces, sizes_per_doubling=2),
-            sequences + -sequences % _REPLAYED_SEQUENCES_STEP,
-            max(_LEAST_REPLAYED_LENGTH, 1 << int(lengths.max() - 1).bit_length()),
-        )
-
-
-class _Grid(NamedTuple):
-    """Maps between the packed [pieces * heads] rows and the padded [sequences * heads, length] ones."""
-
-    spread: torch.Tensor  # [sequences * heads * length]
-    gather: torch.Tensor  # [pieces * heads]
-    mask: torch.Tensor  # [sequences * heads, 1, length], additive
-
-    @classmethod
-    def of(cls, lengths: np.ndarray, shape: _Shape, heads: int, device: torch.device) -> "_Grid":
-        length, filler = shape.length, shape.pieces - lengths.sum()
-        place, head = np.arange(length), np.arange(heads)
-        filled = np.pad(lengths, (0, shape.sequences - len(lengths)), constant_values=1)
-        is_real = place < filled[:, None]  # [sequences, length]
-        # Masked cells may read any piece. Were it always the same, their gradients would queue to add zeros.
-        piece = (offsets_of(filled)[:, None] + place) % shape.pieces
-        spread = piece[:, None, :] * heads + head[:, None]
-        cell = np.arange(len(lengths)).repeat(lengths) * heads * length + places_in_runs(lengths)
-        gather = np.pad(cell, (0, filler), "wrap")[:, None] + head * length
-        mask = np.where(is_real, 0, -np.inf).astype(np.float32).repeat(heads, 0)[:, None]
-        return cls(*(to_device(array, device) for array in (spread.ravel(), gather.ravel(), mask)))
-
-
-def _attend_within_sequences(
-    module: nn.Module,
-    query: torch.Tensor,  # [1, heads, pieces, width], like key and value
-    key: torch.Tensor,
-    value: torch.Tensor,
-    attention_mask: None,
-    *,
-    grid: _Grid,
-    scaling: float,
-    dropout: float = 0.0,
-    kept_weights: list[torch.Tensor] | None = None,
-    **_: Any,
-) -> tuple[torch.Tensor, None]:
-    heads, width = query.shape[1], query.shape[3]
-    query, key, value = (
-        part.transpose(1, 2).reshape(-1, width).index_select(0, grid.spread).view(len(grid.mask), -1, width)
-        for part in (query, key, value)
-    )
-    mask = grid.mask.to(query.dtype)
-    if query.is_cuda and kept_weights is None:
-        query, key, value, mask = (part.unflatten(0, (-1, heads)) for part in (query, key, value, mask))
-        with sdpa_kernel(_ATTENTION_KERNELS):
-            mixed = nn.functional.scaled_dot_product_attention(
-                query, key, value, mask, dropout, scale=scaling
-            )
-    else:  # at a sentence's length the fused CPU kernel is the slower, and so is a bfloat16 softmax
-        weights = torch.baddbmm(mask, query, key.mT, alpha=scaling).softmax(-1, dtype=torch.float32)
-        mixed = cheap.dropout(weights.to(value.dtype), dropout) @ value
-        if kept_weights is not None:
-            kept_weights.append(weights.unflatten(0, (-1, heads)))
-    return mixed.reshape(-1, width).index_select(0, grid.gather).view(1, -1, heads, width), None
-
-
-AttentionInterface.register("packed", _attend_within_sequences)
-
-
-def layer_of(weight_name: str) -> int:
-    """From 1. The embeddings are layer 0."""
-    layer = re.search(r"\.layer\.(\d+)\.", weight_name)
-    return int(layer[1]) + 1 if layer else 0
+# Recording a run's shapes takes about as long as replaying them saves in this many steps.
+_LEAST_STEPS_REPLAYED = 100
 
 
 class Encoder(nn.Module):
-    def __init__(self, name: str, **loading: Any) -> None:
+    def __init__(self, name: str, saved: bool = False) -> None:
+        """A folder that the lab `saved` is never unpickled."""
         super().__init__()
-        self.transformer = pretrained.load_network(name, attn_implementation="packed", **loading)
+        config = (
+            pretrained.read_saved(name, "config.json") if saved else pretrained.load_config(name).to_dict()
+        )
+        self.is_packed = can_pack(config)
+        self.transformer: Any
+        if saved and is_plain_bert(config):
+            self.transformer = SavedBert(Path(name), config)
+        else:
+            attention = attend_within_sequences if self.is_packed else None
+            self.transformer = pretrained.load_network(name, attention, use_safetensors=saved or None)
         self.width: int = self.transformer.config.hidden_size
+        self._first_position = _first_position(self.transformer)
         self._replays: dict[int, Replays] | None = None  # by the number of layers averaged
 
-    def forward(
-        self, packed: Packed, kept_weights: list[torch.Tensor] | None = None, layers: int = 1
-    ) -> torch.Tensor:
-        """The mean states of so many last layers, [pieces, width]."""
-        config, device = self.transformer.config, self.transformer.device
-        replays = self._replays if self.training and torch.is_grad_enabled() else None
-        shape = (_Shape.close_to if replays is None else _Shape.one_of_few)(packed.lengths)
-        positions = places_in_runs(packed.lengths) + pretrained.first_position(config)
-        inputs = np.pad(
-            [packed.pieces, packed.segments, positions], ((0, 0), (0, shape.pieces - len(positions)))
-        )
-        tensors = (
-            to_device(inputs, device),
-            *_Grid.of(packed.lengths, shape, config.num_attention_heads, device),
-        )
-        if replays is None:
-            return self._states(*tensors, layers=layers, kept_weights=kept_weights)[: len(positions)]
-        if layers not in replays:
-            replays[layers] = Replays(partial(self._states, layers=layers), self._learning_weights)
-        return replays[layers](*tensors)[: len(positions)]
-
-    def _states(
-        self,
-        inputs: torch.Tensor,
-        *grid: torch.Tensor,
-        layers: int,
-        kept_weights: list[torch.Tensor] | None = None,
-    ) -> torch.Tensor:
-        pieces, segments, position_ids = inputs[:, None]
-        output = self.transformer(
-            input_ids=pieces,
-            token_type_ids=segments,
-            position_ids=position_ids,
-            grid=_Grid(*grid),
-            kept_weights=kept_weights,
-            output_hidden_states=layers > 1,
-        )
-        states = torch.stack(output.hidden_states[1:][-layers:]).mean(0) if layers > 1 else output[0]
-        return states[0]
-
     @property
-    def _learning_weights(self) -> list[nn.Parameter]:
-        return [weight for weight in self.transformer.parameters() if weight.requires_grad]
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
-    def attention(self, packed: Packed) -> list[torch.Tensor]:
+    def forward(self, packed: Packed, layers: int = 1, added: torch.Tensor | None = None) -> torch.Tensor:
+        """The mean states of so many last layers, [pieces, width]. `added` goes onto the word embeddings."""
+        if not self.is_packed:
+            output, is_piece = self._read_padded(packed, added, output_hidden_states=layers > 1)
+            return _mean_states(output, layers)[is_piece]
+        if self._replays is not None and self.training and torch.is_grad_enabled() and added is None:
+            try:
+                return self._replay(self._replays, packed, layers)
+            except torch.OutOfMemoryError:  # graphs hold memory for their largest shape, filler and all
+                self._replays = None
+        tensors = self._lay_out(packed, Shape.close_to(packed.lengths))
+        return self._read_packed(*tensors, layers=layers, added=added)[: len(packed.pieces)]
+
+    def attention(self, packed: Packed, added: torch.Tensor | None = None) -> list[torch.Tensor]:
         """Each sequence's attention, [layers, heads, pieces, pieces]."""
         layers: list[torch.Tensor] = []
-        self(packed, layers)
-        padded = torch.stack(layers, 1)
-        return [each[..., :length, :length] for each, length in zip(padded, packed.lengths, strict=True)]
+        if self.is_packed:
+            tensors = self._lay_out(packed, Shape.close_to(packed.lengths))
+            self._read_packed(*tensors, added=added, kept_weights=layers)
+        else:
+            with pretrained.eager_attention(self.transformer):
+                layers += self._read_padded(packed, added, output_attentions=True)[0].attentions
+        padded = zip(torch.stack(layers, 1), packed.lengths, strict=True)
+        return [weights[..., :length, :length] for weights, length in padded]
 
     def freeze(self, word_embeddings: bool, layers: int) -> None:
         """Freezing layers freezes all below them too, so that the backward pass ends there."""
         self.transformer.get_input_embeddings().requires_grad_(not word_embeddings)
-        for name, weight in self.transformer.named_parameters() if layers else ():
-            weight.requires_grad_(layer_of(name) > layers)
+        if layers:
+            for weight, layer in layers_of_weights(self.transformer).items():
+                weight.requires_grad_(layer > layers)
 
     def save(self, folder: Path) -> None:
         with pretrained.quietly():
             self.transformer.save_pretrained(folder)
 
+    def _read_padded(
+        self, packed: Packed, added: torch.Tensor | None, **options: bool
+    ) -> tuple[Any, torch.Tensor]:
+        """The transformer's output, and which of its [sequences, length] cells hold a piece."""
+        is_real = np.arange(packed.lengths.max()) < packed.lengths[:, None]
+        padded = np.zeros((3, *is_real.shape), dtype=np.int64)
+        padded[:, is_real] = packed.pieces, packed.segments, packed.positions + self._first_position
+        pieces, segments, positions = to_device(padded, self.device)
+        is_piece = to_device(is_real, self.device)
+        if added is not None:
+            added = added.new_zeros(*is_real.shape, added.shape[1]).masked_scatter(is_piece[..., None], added)
+        offered = {"attention_mask": is_piece.long(), "token_type_ids": segments, "position_ids": positions}
+        taken = inspect.signature(self.transformer.forward).parameters
+        inputs = {name: tensor for name, tensor in offered.items() if name in taken}
+        return self.transformer(**self._words(pieces, added), **inputs, **options), is_piece
+
+    def _read_packed(
+        self,
+        inputs: torch.Tensor,
+        *cells: torch.Tensor,
+        layers: int = 1,
+        added: torch.Tensor | None = None,
+        kept_weights: list[torch.Tensor] | None = None,
+    ) -> torch.Tensor:
+        pieces, segments, positions = inputs[:, None]
+        if added is not None:
+            added = nn.functional.pad(added, (0, 0, 0, pieces.shape[1] - len(added)))
+        output = self.transformer(
+            **self._words(pieces, added),
+            token_type_ids=segments,
+            position_ids=positions,
+            grid=Grid.of(self.transformer.config.num_attention_heads, *cells),
+            kept_weights=kept_weights,
+            output_hidden_states=layers > 1,
+        )
+        return _mean_states(output, layers)[0]
+
+    def _words(self, pieces: torch.Tensor, added: torch.Tensor | None) -> dict[str, torch.Tensor]:
+        if added is None:
+            return {"input_ids": pieces}
+        return {"inputs_embeds": self.transformer.get_input_embeddings()(pieces) + added}
+
+    def _lay_out(self, packed: Packed, shape: Shape) -> list[torch.Tensor]:
+        return lay_out(packed, shape, self._first_position, self.device)
+
+    def _replay(self, replays: dict[int, Replays], packed: Packed, layers: int) -> torch.Tensor:
+        if layers not in replays:
+            replays[layers] = Replays(partial(self._read_packed, layers=layers), self._learning_weights)
+        return replays[layers](*self._lay_out(packed, Shape.one_of_few(packed.lengths)))[: len(packed.pieces)]
+
+    @property
+    def _learning_weights(self) -> list[nn.Parameter]:
+        return [weight for weight in self.transformer.parameters() if weight.requires_grad]
+
+
+def _first_position(transformer: nn.Module) -> int:
+    """RoBERTa and its kin number the positions from after the padding's."""
+    table = getattr(getattr(transformer, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 0 if padding is None else padding + 1
+
+
+def _mean_states(output: Any, layers: int) -> torch.Tensor:
+    return torch.stack(output.hidden_states[1:][-layers:]).mean(0) if layers > 1 else output[0]
+
+
+def _packed_encoders(network: nn.Module) -> list[Encoder]:
+    return [module for module in network.modules() if isinstance(module, Encoder) and module.is_packed]
+
 
 @contextmanager
-def replaying(network: nn.Module) -> Iterator[None]:
-    """Meanwhile, its encoders on a GPU train through CUDA graphs. Each may then be called once a step."""
-    encoders = [each for each in network.modules() if isinstance(each, Encoder)]
-    for each in encoders:
-        each._replays = {} if each.transformer.device.type == "cuda" and each._learning_weights else None
+def replaying(network: nn.Module, steps: int = _LEAST_STEPS_REPLAYED) -> Iterator[None]:
+    """Meanwhile, its encoders on a GPU train through CUDA graphs, and may be called once a backward pass."""
+    encoders = _packed_encoders(network) if steps >= _LEAST_STEPS_REPLAYED else []
+    for encoder in encoders:
+        encoder._replays = {} if encoder.device.type == "cuda" and encoder._learning_weights else None
     try:
         yield
     finally:
-        for each in encoders:
-            each._replays = None
+        for encoder in encoders:
+            encoder._replays = None
+
+
+@contextmanager
+def learning_only(network: nn.Module, pieces: np.ndarray) -> Iterator[None]:
+    """Meanwhile, of the word embeddings that learn, only these pieces' have gradients and AdamW's moments."""
+    replaced = []
+    for encoder in _packed_encoders(network):
+        if (table := encoder.transformer.get_input_embeddings()).weight.requires_grad:
+            replaced.append((encoder.transformer, rows := RowsInUse(table, pieces)))
+            encoder.transformer.set_input_embeddings(rows)
+    try:
+        yield
+    finally:
+        for transformer, rows in replaced:
+            transformer.set_input_embeddings(rows.merged())

@@ -6,19 +6,19 @@ import numpy as np
 import torch
 from torch import nn
 
-from lab.neural.encoder import layer_of
+from lab.neural.layers import layers_of_weights
 from lab.neural.settings import TrainingSettings
 
 
 def build_optimiser(encoder: nn.Module, head: nn.Module, settings: TrainingSettings) -> torch.optim.AdamW:
     assert settings.learning_rate is not None
-    top = max(layer_of(name) for name, _ in encoder.named_parameters())
-    by_rate = defaultdict(list)
-    for name, weight in encoder.named_parameters():
-        by_rate[settings.learning_rate * (settings.layer_decay or 1) ** (top - layer_of(name))].append(weight)
+    layers = layers_of_weights(encoder)
+    top, by_rate = max(layers.values()), defaultdict(list)
+    for weight, layer in layers.items():
+        by_rate[settings.learning_rate * settings.layer_decay ** (top - layer)].append(weight)
     groups = [
         {
-            "params": [each for each in weights if each.requires_grad and (each.ndim > 1) == decays],
+            "params": [weight for weight in weights if weight.requires_grad and (weight.ndim > 1) == decays],
             "peak": rate,
             "weight_decay": settings.weight_decay * decays,  # not for biases and norms
         }

@@ -1,5 +1,9 @@
-"""Fetching an encoder's files, by name or from a folder."""
+"""Fetching an encoder's files, by name or from a folder.
 
+transformers takes seconds to import, and a saved model may not need it, so it is imported at first use.
+"""
+
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -8,21 +12,14 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModel, AutoTokenizer
-from transformers.utils import logging
+from tokenizers import AddedToken, Regex, Tokenizer, normalizers
+from torch import nn
 
 from lab.neural.revisions import pin, split_revision, unusable
 
-# Each of these takes absolute positions and a pluggable attention, which packed batches need.
-_FIRST_POSITION_FOLLOWS_PADDING = {
-    "bert": False,
-    "distilbert": False,
-    "electra": False,
-    "camembert": True,
-    "roberta": True,
-    "xlm-roberta": True,
-}
 Loaded = TypeVar("Loaded")
+_LEAST_CASED_SHARE = 0.02  # of a cased vocabulary's pieces; an uncased one has only the likes of [CLS]
+_THAI_SPACE = "<_>"
 
 
 def cached_by_encoder(load: Callable[[str], Loaded]) -> Callable[[str], Loaded]:
@@ -36,6 +33,8 @@ def cached_by_encoder(load: Callable[[str], Loaded]) -> Callable[[str], Loaded]:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Without transformers' bars, and its reports on the pretraining heads that we leave out."""
+    from transformers.utils import logging
+
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -47,26 +46,34 @@ def quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _fetch(loader: Any, name: str, **options: Any) -> Any:
+def _fetch(load: Callable[..., Any], name: str, **options: Any) -> Any:
     source, commit = split_revision(pin(name))
     try:
         with quietly():
-            return loader.from_pretrained(source, revision=commit, trust_remote_code=False, **options)
+            return load(source, revision=commit, trust_remote_code=False, **options)
     except (SafetensorError, UnpicklingError, EOFError, RuntimeError) as error:
         raise unusable(
             name, "its weights are damaged, don't fit its config, or are a Git LFS pointer."
         ) from error
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, ImportError) as error:
         raise unusable(name, error) from error
 
 
 @cached_by_encoder
 def load_config(name: str) -> Any:
-    config = _fetch(AutoConfig, name)
-    if config.model_type not in _FIRST_POSITION_FOLLOWS_PADDING:
-        families = ", ".join(_FIRST_POSITION_FOLLOWS_PADDING)
-        raise unusable(name, f"it is a {config.model_type} model, and the readers take {families}.")
+    from transformers import AutoConfig
+
+    config = _fetch(AutoConfig.from_pretrained, name)
+    if config.is_encoder_decoder or not hasattr(config, "vocab_size"):
+        raise unusable(name, f"it is a {config.model_type} model, which is not a text encoder alone.")
     return config
+
+
+def read_saved(folder: str, file: str) -> dict[str, Any]:
+    try:
+        return json.loads(Path(folder, file).read_bytes())
+    except (OSError, ValueError) as error:
+        raise unusable(folder, f"its {file} is missing or damaged.") from error
 
 
 def revision(name: str) -> str | None:
@@ -74,24 +81,67 @@ def revision(name: str) -> str | None:
     return split_revision(pin(name))[1]
 
 
-def first_position(config: Any) -> int:
-    return config.pad_token_id + 1 if _FIRST_POSITION_FOLLOWS_PADDING[config.model_type] else 0
-
-
 def load_tokenizer(name: str) -> Any:
-    tokenizer = _fetch(AutoTokenizer, name)
+    from transformers import AutoTokenizer
+
+    tokenizer = _fetch(AutoTokenizer.from_pretrained, name)
     # With no vocabulary file, transformers quietly builds a tokenizer that knows only its special tokens.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise unusable(name, "it has no tokenizer.json or vocab.txt.")
+    if _lowers_case_unasked(tokenizer, name):
+        tokenizer = _fetch(AutoTokenizer.from_pretrained, name, do_lower_case=False)
     return tokenizer
 
 
-def load_network(name: str, **options: Any) -> Any:
-    network, report = _fetch(AutoModel, name, dtype="float32", output_loading_info=True, **options)
+def _lowers_case_unasked(tokenizer: Any, name: str) -> bool:
+    """Where no file says otherwise, transformers strips case and accents, even for a cased vocabulary."""
+    from transformers.models.auto.tokenization_auto import get_tokenizer_config
+
+    if not getattr(tokenizer, "do_lower_case", False) or "do_lower_case" in _fetch(
+        get_tokenizer_config, name
+    ):
+        return False
+    pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+    return sum(piece != piece.lower() for piece in pieces) > _LEAST_CASED_SHARE * len(pieces)
+
+
+def with_thai_spaces(backend: Tokenizer) -> Tokenizer:
+    """WangchanBERTa was trained on lower case with a piece for the space, and its tokenizer sees to neither."""
+    if backend.token_to_id(_THAI_SPACE) is None:
+        return backend
+    steps = [normalizers.Lowercase(), normalizers.Replace(Regex(r"\s+"), _THAI_SPACE)]
+    backend.normalizer = normalizers.Sequence([*filter(None, [backend.normalizer]), *steps])
+    backend.add_tokens([AddedToken(_THAI_SPACE, normalized=True, special=False)])
+    return Tokenizer.from_str(backend.to_str())  # only a copy forgets that the piece was special
+
+
+def load_network(name: str, attention: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`attention` takes the place of the library's own."""
+    from transformers import AttentionInterface, AutoModel
+
+    if attention:
+        AttentionInterface.register("packed", attention)
+        options["attn_implementation"] = "packed"
+    network, report = _fetch(
+        AutoModel.from_pretrained, name, dtype="float32", output_loading_info=True, **options
+    )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise unusable(name, f"its weights lack {missing[0]} and {len(missing) - 1} more.")
-    network.pooler = None
+    if hasattr(network, "pooler"):
+        network.pooler = nn.Identity()
     return network
+
+
+@contextmanager
+def eager_attention(network: Any) -> Iterator[None]:
+    """The fused kernels don't give their weights."""
+    usual = network.config._attn_implementation
+    with quietly():
+        network.set_attn_implementation("eager")
+        try:
+            yield
+        finally:
+            network.set_attn_implementation(usual)
 
 
 @cached_by_encoder

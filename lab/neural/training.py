@@ -2,9 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, TypeVar
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,13 +13,14 @@ from torch import nn
 
 from lab.errors import LabError
 from lab.neural.checkpoint import Checkpoint
+from lab.neural.device import loss_scaler
 from lab.neural.optimiser import build_optimiser, follow_schedule
-from lab.neural.settings import TrainingSettings
+from lab.neural.readings import Readings
+from lab.neural.settings import Precision, TrainingSettings
 from lab.progress import Progress, part_of
 
 # Called with an epoch's number and mean loss. Returns how good the model now is; higher is better.
 Validate = Callable[[int, float, Progress], float]
-AnyBatch = TypeVar("AnyBatch")
 
 # Checkpoints fall between rounds, so a model may carry nothing but its weights from one round to the next.
 STEPS_IN_A_ROUND = 16
@@ -44,17 +46,34 @@ class _Place:
 class _State:
     """All that a resumed training needs to take the very steps of an uninterrupted one."""
 
-    def __init__(self, weights: list[nn.Parameter], optimiser: torch.optim.AdamW) -> None:
-        self.weights, self.optimiser = weights, optimiser
+    def __init__(
+        self, weights: list[nn.Parameter], optimiser: torch.optim.AdamW, scaler: torch.amp.GradScaler
+    ) -> None:
+        self.weights, self.optimiser, self.scaler = weights, optimiser, scaler
+        self.device = weights[0].device
         self.best_weights: list[torch.Tensor] = []
         self.mean_weights: list[torch.Tensor] = []
         self.epoch_loss = weights[0].new_zeros(())
         self.place = _Place()
 
+    def take_step(self, losses: Iterable[torch.Tensor], clip_norm: float | None) -> None:
+        """Each loss is differentiated before the next is computed, so that one at a time is in memory."""
+        for loss in losses:
+            self.scaler.scale(loss).backward()
+            self.epoch_loss += loss.detach()
+        if clip_norm is not None:
+            self.scaler.unscale_(self.optimiser)
+            nn.utils.clip_grad_norm_(self.weights, clip_norm, foreach=self.device.type != "mps")
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self.optimiser.zero_grad()
+
     def check_loss(self) -> None:
         if not self.epoch_loss.isfinite():
+            overflow = ", or set model.precision: float32" if self.scaler.is_enabled() else ""
             raise LabError(
-                f"The loss is not finite in epoch {self.place.epoch}. Lower model.training.learning_rate."
+                f"The loss is not finite in epoch {self.place.epoch}. "
+                f"Lower model.training.learning_rate{overflow}."
             )
 
     def set_weights(self, values: Sequence[torch.Tensor]) -> None:
@@ -70,27 +89,25 @@ class _State:
     def write(self, checkpoint: Checkpoint) -> None:
         self.check_loss()
         tensors = {"loss": self.epoch_loss, "random.cpu": torch.get_rng_state()}
-        if self.epoch_loss.is_cuda:
-            tensors["random.cuda"] = torch.cuda.get_rng_state(self.epoch_loss.device)
-        tensors |= {f"weight.{at}": each.data for at, each in enumerate(self.weights)}
-        tensors |= {f"best.{at}": each for at, each in enumerate(self.best_weights)}
-        tensors |= {f"mean.{at}": each for at, each in enumerate(self.mean_weights)}
+        if self.device.type != "cpu":
+            generator = torch.get_device_module(self.device)
+            tensors[f"random.{self.device.type}"] = generator.get_rng_state(self.device)
+        tensors |= {f"weight.{at}": tensor.data for at, tensor in enumerate(self.weights)}
+        tensors |= {f"best.{at}": tensor for at, tensor in enumerate(self.best_weights)}
+        tensors |= {f"mean.{at}": tensor for at, tensor in enumerate(self.mean_weights)}
         for at, moments in self.optimiser.state_dict()["state"].items():
-            tensors |= {f"adam.{at}.{name}": each for name, each in moments.items()}
-        checkpoint.notes["place"] = asdict(self.place)
+            tensors |= {f"adam.{at}.{name}": tensor for name, tensor in moments.items()}
+        checkpoint.notes |= {"place": asdict(self.place), "loss_scale": self.scaler.state_dict()}
         checkpoint.write(tensors)
 
     def read(self, checkpoint: Checkpoint) -> None:
-        self.place, tensors = _Place(**checkpoint.notes["place"]), checkpoint.read()
-        tensors = {
-            key: each.clone() for key, each in tensors.items()
-        }  # they map a file that will be replaced
+        self.place = _Place(**checkpoint.notes["place"])
+        # They map a file that will be replaced.
+        tensors = {key: tensor.clone() for key, tensor in checkpoint.read().items()}
         places = range(len(self.weights))
         self.set_weights([tensors[f"weight.{at}"] for at in places])
         self.best_weights = [tensors[f"best.{at}"] for at in places if self.place.best_epoch]
-        self.mean_weights = [
-            tensors[f"mean.{at}"].to(self.epoch_loss.device) for at in places if self.place.averaged
-        ]
+        self.mean_weights = [tensors[f"mean.{at}"].to(self.device) for at in places if self.place.averaged]
         self.epoch_loss.copy_(tensors["loss"])
         moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
         for key in (key for key in tensors if key.startswith("adam.")):
@@ -98,28 +115,32 @@ class _State:
             moments[int(at)][name] = tensors[key]
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": dict(moments)})
         torch.set_rng_state(tensors["random.cpu"])
-        if self.epoch_loss.is_cuda and "random.cuda" in tensors:
-            torch.cuda.set_rng_state(tensors["random.cuda"], self.epoch_loss.device)
+        if self.device.type != "cpu" and (key := f"random.{self.device.type}") in tensors:
+            torch.get_device_module(self.device).set_rng_state(tensors[key], self.device)
+        if scale := checkpoint.notes.get("loss_scale"):
+            self.scaler.load_state_dict(scale)
 
 
 def train(
     encoder: nn.Module,
     head: nn.Module,
-    draw_epoch: Callable[[], Sequence[AnyBatch]],
-    loss_of: Callable[[AnyBatch, Step], torch.Tensor],
+    draw_epoch: Callable[[], Sequence[Readings]],
+    loss_of: Callable[[Readings, Step], torch.Tensor],
     settings: TrainingSettings,
     validate: Validate | None,
     progress: Progress,
     checkpoint: Checkpoint | None = None,
+    precision: Precision = "float32",
 ) -> int:
     """Train, or go on from the checkpoint. Leave the best epoch's weights in place and return its number."""
     assert settings.epochs is not None
     network = nn.ModuleList([encoder, head])
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    state = _State(weights, optimiser := build_optimiser(encoder, head, settings))
+    optimiser = build_optimiser(encoder, head, settings)
+    state = _State(weights, optimiser, loss_scaler(precision, weights[0].device))
     if checkpoint and "place" in checkpoint.notes:
         state.read(checkpoint)
-    place, averaged_share = state.place, settings.averaged_share or 0
+    place, averaged_share = state.place, settings.averaged_share
     for _ in range(1, place.epoch):  # brings the draws to where they were
         draw_epoch()
     validation_cost = 0.2  # in epochs of training; measured from the first one on
@@ -138,13 +159,8 @@ def train(
                 state.write(checkpoint)
             done = (epoch - 1 + (place.batches_done + 0.5) / len(batches)) / settings.epochs
             follow_schedule(optimiser, settings, done)
-            loss = loss_of(batch, Step(place.step, done))
-            loss.backward()
-            if settings.clip_norm is not None:
-                nn.utils.clip_grad_norm_(weights, settings.clip_norm, foreach=True)
-            optimiser.step()
-            optimiser.zero_grad()
-            state.epoch_loss += loss.detach()
+            parts = _split(batch, settings.micro_batches)
+            state.take_step(map(loss_of, parts, repeat(Step(place.step, done))), settings.clip_norm)
             if done > 1 - averaged_share and place.step % averaging_stride == 0:
                 state.add_to_mean()
             place.step += 1
@@ -167,3 +183,7 @@ def train(
     if place.best_epoch not in (0, settings.epochs):
         state.set_weights(state.best_weights)
     return place.best_epoch or settings.epochs
+
+
+def _split(batch: Readings, parts: int) -> list[Readings]:
+    return [batch[places] for places in np.array_split(np.arange(len(batch)), min(parts, len(batch)))]

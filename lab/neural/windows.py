@@ -6,14 +6,27 @@ A "word" here is one of the language's atoms. Words meet pieces by character ove
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+import regex
 
+from lab.corpus.sentences import sentences_of
+from lab.document import Document
 from lab.language import get_language
 from lab.neural.tokenizer import Tokenizer
 
 # The columns of `Window.words`. A border is "inside" when it falls within a piece, as between » and , in »,
 START, END, FIRST_PIECE, LAST_PIECE, STARTS_INSIDE, ENDS_INSIDE = range(6)
+# Scripts that put no spaces between words, and their punctuation.
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\u30fc\uff00-\uffef]")
+
+
+class _Sentence(NamedTuple):
+    document: int
+    start: int
+    text: str
+    atoms: np.ndarray  # [words, 2], in `text`
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,27 +37,66 @@ class Window:
     owned: range  # windows may overlap, but only one answers for the spans that start at a given word
 
 
-@lru_cache(maxsize=4)  # a study's runs share their splits' windows
 def cut_windows(
-    texts: tuple[str, ...], language: str, tokenizer: Tokenizer, size: int, joined: bool = False
+    documents: Sequence[Document],
+    language: str,
+    tokenizer: Tokenizer,
+    size: int,
+    joined: bool = False,
+    spaced: bool = False,
 ) -> list[Window]:
-    """A window for each sentence, or several overlapping ones for a sentence of more than `size` pieces."""
-    splitter = get_language(language)
-    sentences = [
-        (number, start, text[start:end])
-        for number, text in enumerate(texts)
-        for start, end in splitter.sentences(text)
-    ]
+    """A window for each sentence, or several overlapping ones for a sentence of more than `size` pieces.
+
+    `spaced` gives the encoder a space between any two words, as in a corpus that came as tokens.
+    """
+    texts = tuple(Document("", document.text, sentences=document.sentences) for document in documents)
+    return cut_texts(texts, language, tokenizer, size, joined, spaced)
+
+
+@lru_cache(maxsize=4)  # a study's runs share their splits' windows
+def cut_texts(
+    texts: tuple[Document, ...], language: str, tokenizer: Tokenizer, size: int, joined: bool, spaced: bool
+) -> list[Window]:
+    sentences = list(_sentences(texts, language))
+    inputs = [_spaced(sentence) if spaced else sentence for sentence in sentences]
+    split = tokenizer.split([sentence.text for sentence in inputs])
     windows = []
-    split = tokenizer.split([sentence for _, _, sentence in sentences])
-    for (number, start, sentence), (pieces, offsets) in zip(sentences, split, strict=True):
-        words = _align(np.array(splitter.atoms(sentence), dtype=np.int64).reshape(-1, 2), offsets)
-        words[:, : END + 1] += start
+    for sentence, given, (pieces, offsets) in zip(sentences, inputs, split, strict=True):
+        words = _align(sentence.atoms + sentence.start, given.atoms, offsets)
         if len(words) and len(pieces) <= size:
-            windows.append(Window(number, pieces, words, range(len(words))))
+            windows.append(Window(sentence.document, pieces, words, range(len(words))))
         elif len(words):
-            windows.extend(_slide(number, *_shorten_words(pieces, words, size // 8), size))
+            windows.extend(_slide(sentence.document, *_shorten_words(pieces, words, size // 8), size))
     return _join(windows, size) if joined else windows
+
+
+def whole_sentences(documents: Sequence[Document], language: str) -> list[Window]:
+    """For a model with no encoder: a window for each sentence, with no pieces."""
+    return [
+        Window(sentence.document, np.zeros(0), sentence.atoms + sentence.start, range(len(sentence.atoms)))
+        for sentence in _sentences(documents, language)
+    ]
+
+
+def _sentences(documents: Sequence[Document], language: str) -> Iterator[_Sentence]:
+    """Those that have a word."""
+    atoms_of = get_language(language).atoms
+    for number, document in enumerate(documents):
+        for start, end in sentences_of(document, language):
+            if atoms := atoms_of(text := document.text[start:end]):
+                yield _Sentence(number, start, text, np.array(atoms, dtype=np.int64))
+
+
+def _spaced(sentence: _Sentence) -> _Sentence:
+    text, atoms = "", []
+    for start, end in sentence.atoms.tolist():
+        word = sentence.text[start:end]
+        is_joined = not sentence.text[start - 1].isspace() and _UNSPACED.search(text[-1:] + word[0])
+        if text and not is_joined:
+            text += " "
+        atoms.append((len(text), len(text) + len(word)))
+        text += word
+    return sentence._replace(text=text, atoms=np.array(atoms))
 
 
 def _join(windows: Sequence[Window], size: int) -> list[Window]:
@@ -52,7 +104,7 @@ def _join(windows: Sequence[Window], size: int) -> list[Window]:
     joined = list(windows[:1])
     for window in windows[1:]:
         last = joined[-1]
-        are_whole = all(len(each.owned) == len(each.words) for each in (last, window))
+        are_whole = all(len(part.owned) == len(part.words) for part in (last, window))
         if are_whole and last.document == window.document and len(last.pieces) + len(window.pieces) <= size:
             words = np.concatenate([last.words, window.words])
             words[len(last.words) :, FIRST_PIECE : LAST_PIECE + 1] += len(last.pieces)
@@ -64,24 +116,14 @@ def _join(windows: Sequence[Window], size: int) -> list[Window]:
     return joined
 
 
-def whole_sentences(texts: Sequence[str], language: str) -> list[Window]:
-    """For a model with no encoder: a window for each sentence, with no pieces."""
-    splitter, windows = get_language(language), []
-    for number, text in enumerate(texts):
-        for start, end in splitter.sentences(text):
-            if atoms := splitter.atoms(text[start:end]):
-                windows.append(Window(number, np.zeros(0), np.array(atoms) + start, range(len(atoms))))
-    return windows
-
-
-def _align(atoms: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The word table of the atoms that have at least one piece."""
+def _align(in_document: np.ndarray, atoms: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The word table of the atoms that have at least one piece. `atoms` and `offsets` are in the same text."""
     first = offsets[:, 1].searchsorted(atoms[:, 0], side="right")
     last = offsets[:, 0].searchsorted(atoms[:, 1]) - 1
     has_piece = first <= last
-    atoms, first, last = atoms[has_piece], first[has_piece], last[has_piece]
-    words = np.zeros((len(atoms), 6), dtype=np.int64)
-    words[:, : END + 1], words[:, FIRST_PIECE], words[:, LAST_PIECE] = atoms, first, last
+    first, last = first[has_piece], last[has_piece]
+    words = np.zeros((len(first), 6), dtype=np.int64)
+    words[:, : END + 1], words[:, FIRST_PIECE], words[:, LAST_PIECE] = in_document[has_piece], first, last
     words[1:, STARTS_INSIDE] = words[:-1, ENDS_INSIDE] = first[1:] <= last[:-1]
     return words
 

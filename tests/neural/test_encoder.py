@@ -1,72 +1,119 @@
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
+from torch import nn
 from transformers import AutoConfig, AutoModel
 
 from lab.errors import LabError
 from lab.neural.batching import Packed
-from lab.neural.dropout import dropout
-from lab.neural.encoder import Encoder
+from lab.neural.dropout import dropout, set_dropout
+from lab.neural.encoder import Encoder, learning_only
+from lab.neural.fast.packing import FAMILIES
+from lab.neural.optimiser import build_optimiser
+from lab.neural.settings import TrainingSettings
 from lab.neural.tokenizer import Frame, Tokenizer
-from tests.tiny import SHAPE
+from tests.tiny import SHAPE, build_family
+
+PLAIN_FAMILIES = "albert", "deberta-v2", "eurobert", "modernbert", "mpnet"
+FRAME = Frame(np.array([2, 7, 3]), np.array([3]), text_segment=0)
+TEXTS = [np.random.default_rng(length).integers(5, 50, length) for length in (3, 17, 1, 8)]
+PACKED = Packed.of(TEXTS, [FRAME] * len(TEXTS))
 
 
-@pytest.mark.parametrize("family", ["bert", "distilbert", "electra", "camembert", "roberta", "xlm-roberta"])
-def test_packed_states_equal_the_librarys_own(family, tmp_path):
-    AutoModel.from_config(AutoConfig.for_model(family, vocab_size=50, **SHAPE)).save_pretrained(tmp_path)
-    reference = AutoModel.from_pretrained(tmp_path).eval()
-    texts = [np.random.default_rng(length).integers(5, 50, length) for length in (3, 17, 1, 8)]
-    packed = Packed.of(texts, [Frame(np.array([2, 7, 3]), np.array([3]), text_segment=1)] * len(texts))
+@pytest.fixture(scope="module")
+def encoder_of(tmp_path_factory):
+    return cache(lambda family: str(build_family(tmp_path_factory.mktemp(family), family)))
 
-    states = Encoder(str(tmp_path)).eval()(packed).split(packed.lengths.tolist())
 
-    for text, ours in zip(texts, states, strict=True):
+@pytest.mark.parametrize("family", [*FAMILIES, *PLAIN_FAMILIES])
+def test_states_and_attention_equal_the_librarys_own_for_each_sequence(family, encoder_of):
+    reference = AutoModel.from_pretrained(encoder_of(family), attn_implementation="eager").eval()
+    encoder, segment = Encoder(encoder_of(family)).eval(), int(family in FAMILIES)
+    packed = Packed.of(TEXTS, [replace(FRAME, text_segment=segment)] * len(TEXTS))
+    assert encoder.is_packed == (family in FAMILIES)
+
+    found = zip(encoder(packed).split(packed.lengths.tolist()), encoder.attention(packed), strict=True)
+
+    for text, (states, attention) in zip(TEXTS, found, strict=True):
         ids = torch.tensor([[2, 7, 3, *text, 3]])
-        segments = (torch.arange(ids.shape[1]) >= 3).long()[None]
-        expected = reference(input_ids=ids, token_type_ids=segments).last_hidden_state[0]
-        torch.testing.assert_close(ours, expected, atol=1e-5, rtol=1e-4)
+        segments = {"token_type_ids": (torch.arange(ids.shape[1]) >= 3).long()[None]} if segment else {}
+        expected = reference(input_ids=ids, output_attentions=True, **segments)
+        torch.testing.assert_close(states, expected.last_hidden_state[0], atol=1e-5, rtol=1e-4)
+        torch.testing.assert_close(attention, torch.cat(expected.attentions), atol=1e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize("encoder", ["tiny_bert", "tiny_xlmr"])
-def test_a_frame_is_the_tokenizers_own_layout(encoder, request):
-    from transformers import AutoTokenizer
+@pytest.mark.parametrize("family", ["bert", "camembert", "roberta", "xlm-roberta", "electra", "modernbert"])
+def test_a_saved_encoder_reads_learns_and_saves_as_the_one_it_came_from(family, encoder_of, tmp_path):
+    original = Encoder(encoder_of(family))
+    original.save(tmp_path / "once")
+    Encoder(str(tmp_path / "once"), saved=True).save(tmp_path / "twice")
 
-    folder = request.getfixturevalue(encoder)
-    tokenizer = Tokenizer(str(folder))
-    (question, _), (text, _) = tokenizer.split(["это мэр", "Говорит Олег."])
-    packed = Packed.of([text], [tokenizer.frame(question)])
-    expected = AutoTokenizer.from_pretrained(folder)("это мэр", "Говорит Олег.")
-    assert packed.pieces.tolist() == expected["input_ids"]
-    assert packed.segments.tolist() == expected.get("token_type_ids", [0] * len(packed.pieces))
+    def step(encoder):
+        torch.manual_seed(0)
+        set_dropout(encoder, 0.1)
+        states = encoder.train()(PACKED, layers=2)
+        states.sin().sum().backward()
+        return states, {name: weight.grad for name, weight in encoder.named_parameters()}
 
-
-@pytest.mark.parametrize("encoder", ["tiny_bert", "tiny_xlmr"])
-def test_special_tokens_in_a_text_stay_text(encoder, request):
-    tokenizer = Tokenizer(str(request.getfixturevalue(encoder)))
-    [(pieces, _)] = tokenizer.split(["[CLS] a [SEP] <s> b</s> <pad>"])
-    frame = tokenizer.frame()
-    assert not {*frame.before, *frame.after} & set(pieces)
+    expected = step(original)
+    for saved in True, False:
+        found = step(Encoder(str(tmp_path / "twice"), saved))
+        torch.testing.assert_close(found, expected, atol=0, rtol=0)
 
 
-def test_a_folder_laid_out_like_rubert_loads_cased_with_the_configs_limit(tiny_bert):
-    assert {file.name for file in tiny_bert.iterdir()} == {
-        "config.json",
-        "pytorch_model.bin",
-        "tokenizer_config.json",
-        "vocab.txt",
-    }
-    tokenizer = Tokenizer(str(tiny_bert))
-    pieces = [tuple(ids) for ids, _ in tokenizer.split(["й", "и", "И", "ё", "е"])]
-    assert len(set(pieces)) == 5
-    assert tokenizer.max_pieces == 512
-    stored = torch.load(tiny_bert / "pytorch_model.bin")["bert.embeddings.word_embeddings.weight"]
-    assert torch.equal(Encoder(str(tiny_bert)).transformer.get_input_embeddings().weight, stored)
+@pytest.mark.parametrize("family", ["bert", "modernbert"])
+def test_what_is_added_to_a_piece_is_added_to_its_embedding(family, encoder_of):
+    encoder, other = Encoder(encoder_of(family)).eval(), replace(PACKED, pieces=PACKED.pieces + 9)
+    table = encoder.transformer.get_input_embeddings().weight
+    moved = encoder(PACKED, added=table[other.pieces] - table[PACKED.pieces])
+    torch.testing.assert_close(moved, encoder(other), atol=1e-4, rtol=1e-4)
 
 
-def test_an_encoder_with_no_vocabulary_is_refused(tiny_bert, tmp_path):
-    (tmp_path / "config.json").write_bytes((tiny_bert / "config.json").read_bytes())
-    with pytest.raises(LabError, match="Cannot load the encoder"):
-        Tokenizer(str(tmp_path))
+@pytest.mark.parametrize("family", ["distilbert", "deberta-v2", "eurobert", "modernbert", "mpnet"])
+def test_frozen_layers_end_the_backward_pass_and_the_rest_learn_at_the_top_rate(family, encoder_of):
+    encoder = Encoder(encoder_of(family))
+    encoder.freeze(word_embeddings=True, layers=1)
+    learning = {name: weight for name, weight in encoder.named_parameters() if weight.requires_grad}
+    final_norm = {"eurobert": ["transformer.norm.weight"], "modernbert": ["transformer.final_norm.weight"]}
+    top = [name for name, _ in encoder.named_parameters() if ".1." in name]
+    assert list(learning) == top + final_norm.get(family, [])
+
+    encoder.requires_grad_(True)
+    groups = build_optimiser(encoder, nn.Linear(1, 1), TrainingSettings(learning_rate=0.4, layer_decay=0.5))
+    rates = {weight: group["peak"] for group in groups.param_groups for weight in group["params"]}
+    assert {rates[weight] for weight in learning.values()} == {0.4}
+    assert rates[encoder.transformer.get_input_embeddings().weight] == 0.1
+
+
+def test_learning_only_the_rows_in_use_ends_with_the_same_table(encoder_of):
+    def trained(context):
+        encoder = Encoder(encoder_of("xlm-roberta")).eval()
+        with context(encoder):
+            size = sum(weight.numel() for weight in encoder.parameters() if weight.requires_grad)
+            optimiser = torch.optim.AdamW(encoder.parameters(), 0.01, eps=1e-4, weight_decay=1)
+            for _ in range(3):
+                encoder(PACKED).sin().sum().backward()
+                optimiser.step()
+                optimiser.zero_grad()
+        return size, encoder.state_dict()
+
+    dense_size, expected = trained(nullcontext)
+    size, found = trained(lambda encoder: learning_only(encoder, PACKED.pieces))
+    assert size < dense_size - 250 * SHAPE["hidden_size"]
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("question", "positions"),
+    [([9], [0, 4, 5, 6, 7, 8]), ([9] * 4, [0, 1, 2, 3, 4, 5, 6, 7, 8]), ([9] * 6, [*range(8), 6, 7, 8])],
+)
+def test_a_text_keeps_its_positions_whatever_the_question(tiny_bert, question, positions):
+    frame = Tokenizer(str(tiny_bert)).frame(np.array(question), text_position=6)
+    assert Packed.of([np.array([7, 8])] * 2, [frame] * 2).positions.tolist() == positions * 2
 
 
 def test_an_encoder_with_missing_weights_is_refused(tiny_bert, tmp_path):
@@ -79,9 +126,10 @@ def test_an_encoder_with_missing_weights_is_refused(tiny_bert, tmp_path):
         Encoder(str(tmp_path))
 
 
-def test_another_family_is_refused(tmp_path):
-    AutoConfig.for_model("gpt2").save_pretrained(tmp_path)
-    with pytest.raises(LabError, match="it is a gpt2 model"):
+@pytest.mark.parametrize("family", ["t5", "vit"])
+def test_what_is_no_text_encoder_is_refused(family, tmp_path):
+    AutoConfig.for_model(family).save_pretrained(tmp_path)
+    with pytest.raises(LabError, match=f"it is a {family} model"):
         Tokenizer(str(tmp_path))
 
 

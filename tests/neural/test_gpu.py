@@ -14,9 +14,10 @@ from lab.neural.checkpoint import Checkpoint
 from lab.neural.device import autocast
 from lab.neural.dropout import set_dropout
 from lab.neural.encoder import Encoder, replaying
+from lab.neural.fast import replay
 from lab.neural.tokenizer import get_tokenizer
 from lab.scoring import score
-from tests.tiny import make_documents, tiny_model
+from tests.tiny import build_family, make_documents, tiny_model
 
 pytestmark = pytest.mark.cuda
 TRAIN = make_documents(60, seed=0)
@@ -28,7 +29,7 @@ def packed(encoder, lengths):
 
 
 @pytest.mark.parametrize("layers", [1, 2])
-@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("bfloat16", 5e-2)])
+@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("bfloat16", 5e-2), ("float16", 1e-2)])
 def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers):
     on_cpu = Encoder(str(tiny_xlmr)).train()
     set_dropout(on_cpu, 0)
@@ -50,6 +51,52 @@ def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers
             found = step(on_gpu, batch, autocast(precision, torch.device("cuda")))
             for ours, right in zip(found, step(on_cpu, batch, nullcontext()), strict=True):
                 assert (ours - right).norm() < error * right.norm()
+
+
+@pytest.mark.parametrize("recordings_that_fit", [2, 1, 0])
+def test_micro_batches_add_up_whether_or_not_their_graphs_fit(tiny_xlmr, recordings_that_fit, monkeypatch):
+    on_cpu = Encoder(str(tiny_xlmr)).train()
+    set_dropout(on_cpu, 0)
+    on_gpu, record, recorded = copy.deepcopy(on_cpu).cuda(), replay._Recording, []
+
+    def record_or_fail(owner, inputs):
+        if len(recorded) == recordings_that_fit:
+            compute = owner.compute
+
+            def too_large(*tensors):
+                output = compute(*tensors)
+                return output.new_empty(2**42) if torch.cuda.is_current_stream_capturing() else output
+
+            owner.compute = too_large
+        recorded.append(record(owner, inputs))
+        return recorded[-1]
+
+    def gradient(encoder):
+        for lengths in [3, 9], [100] * 40, [3, 9]:
+            encoder(packed(tiny_xlmr, lengths)).sin().sum().backward()
+        return torch.cat([weight.grad.flatten() for weight in encoder.parameters()]).cpu()
+
+    monkeypatch.setattr(replay, "_Recording", record_or_fail)
+    with replaying(on_gpu):
+        found, right = gradient(on_gpu), gradient(on_cpu)
+    assert len(recorded) == recordings_that_fit
+    assert (found - right).norm() < 1e-4 * right.norm()
+
+
+@pytest.mark.parametrize(
+    ("family", "precision", "training"),
+    [
+        ("bert", "float16", {"micro_batches": 2, "train_embeddings": True}),
+        ("modernbert", "auto", {}),
+        ("deberta-v2", "float16", {}),
+    ],
+)
+def test_other_encoders_and_precisions_learn(family, precision, training, tmp_path):
+    training = training | {"epochs": 40, "learning_rate": 3e-3, "head_learning_rate": 5e-3, "dropout": 0}
+    encoder = build_family(tmp_path, family)
+    model = tiny_model("one_pass", encoder, device="cuda", precision=precision, training=training)
+    model.fit(TRAIN)
+    assert score(TRAIN, model.predict(TRAIN)).micro_f1 > 90
 
 
 def test_each_replay_draws_its_own_dropout(tiny_bert):
@@ -75,6 +122,7 @@ def test_a_model_learns_on_a_gpu_and_predicts_alike_on_a_cpu(kind, tiny_bert, tm
 
 def test_a_resumed_training_ends_where_an_unbroken_one_does(tiny_bert, tmp_path, monkeypatch):
     monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
+    monkeypatch.setattr("lab.neural.encoder._LEAST_STEPS_REPLAYED", 0)
     training = {"epochs": 10, "batch_size": 16}
     whole, resumed = (tiny_model("one_pass", tiny_bert, device="cuda", training=training) for _ in range(2))
     whole.fit(TRAIN, checkpoint=Checkpoint(tmp_path / "checkpoint"))

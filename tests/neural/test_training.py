@@ -3,9 +3,11 @@ import torch
 from torch import nn
 
 from lab.errors import LabError
-from lab.neural.device import explain_out_of_memory
+from lab.neural.checkpoint import Checkpoint
+from lab.neural.device import autocast
 from lab.neural.encoder import Encoder
 from lab.neural.optimiser import build_optimiser, schedule
+from lab.neural.readings import all_readings
 from lab.neural.settings import TrainingSettings
 from lab.neural.training import train
 from lab.progress import silent
@@ -26,9 +28,13 @@ def test_one_cycle_follows_torchs_scheduler():
         cycle.step()
 
 
+def batches(count, size=1):
+    return [all_readings(size, 1)] * count
+
+
 def fit(loss_of, validate, encoder, head, epochs=4):
     settings = TrainingSettings(epochs=epochs, learning_rate=0.1)
-    return train(encoder, head, lambda: range(3), loss_of, settings, validate, silent)
+    return train(encoder, head, lambda: batches(3), loss_of, settings, validate, silent)
 
 
 def test_the_best_epochs_weights_are_kept():
@@ -65,7 +71,7 @@ def test_the_last_epoch_is_scored_and_kept_with_the_mean_of_the_late_weights():
         return 0
 
     settings = TrainingSettings(epochs=2, learning_rate=0.1, averaged_share=0.4)
-    train(encoder, head, lambda: range(50), loss_of, settings, validate, silent)
+    train(encoder, head, lambda: batches(50), loss_of, settings, validate, silent)
     torch.testing.assert_close(encoder.weight.data, sum(before_step[61::5]) / 8)
     assert torch.equal(scored[0], before_step[50]) and torch.equal(scored[1], encoder.weight)
 
@@ -88,6 +94,43 @@ def test_a_loss_that_is_not_finite_stops_training():
         fit(lambda batch, step: head(encoder(torch.ones(2))).sum() * torch.nan, None, encoder, head)
 
 
-def test_running_out_of_memory_names_the_setting():
-    with pytest.raises(LabError, match="Lower the_setting"), explain_out_of_memory("Lower the_setting"):
-        torch.empty(2**60, dtype=torch.uint8)
+def test_micro_batches_take_the_steps_of_whole_batches():
+    def trained(parts):
+        torch.manual_seed(0)
+        encoder, head, inputs, sizes = nn.Linear(2, 2), nn.Linear(2, 1), torch.randn(5, 2), set()
+
+        def loss_of(readings, step):
+            sizes.add(len(readings))
+            return head(encoder(inputs[readings.window])).square().sum()
+
+        settings = TrainingSettings(epochs=1, learning_rate=0.1, micro_batches=parts)
+        train(encoder, head, lambda: batches(4, size=5), loss_of, settings, None, silent)
+        return encoder.weight, sizes
+
+    whole, _ = trained(1)
+    for parts, sizes in (2, {2, 3}), (8, {1}):
+        weight, found_sizes = trained(parts)
+        torch.testing.assert_close(weight, whole)
+        assert found_sizes == sizes
+
+
+@pytest.mark.parametrize("factor", [1e-9, 1e4], ids=["would vanish", "would overflow"])
+def test_float16_learns_from_gradients_at_the_edges_of_its_range(factor, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
+
+    def trained():
+        torch.manual_seed(0)
+        encoder, head = nn.Linear(2, 2), nn.Linear(2, 1)
+        before = head.bias.item()
+
+        def loss_of(readings, step):
+            with autocast("float16", torch.device("cpu")):
+                return head(encoder(torch.ones(2))).float().sum() * factor
+
+        settings = TrainingSettings(epochs=1, learning_rate=1e-3, epsilon=1e-12)
+        checkpoint = Checkpoint(tmp_path / "checkpoint")
+        train(encoder, head, lambda: batches(20), loss_of, settings, None, silent, checkpoint, "float16")
+        return head.bias.item() - before
+
+    unbroken, resumed = trained(), trained()
+    assert resumed == unbroken < -1e-3

@@ -31,7 +31,7 @@ class Replays:
         self._anchor = torch.zeros((), requires_grad=True)  # makes autograd call `_Replay.backward`
 
     def __call__(self, *inputs: torch.Tensor) -> torch.Tensor:
-        shapes = tuple(each.shape for each in inputs)
+        shapes = tuple(tensor.shape for tensor in inputs)
         if shapes not in self._recordings:
             self._recordings[shapes] = _Recording(self, inputs)
         recording = self._recordings[shapes]
@@ -42,7 +42,7 @@ class Replays:
 
 class _Recording:
     def __init__(self, owner: Replays, inputs: Sequence[torch.Tensor]) -> None:
-        self.inputs = [each.clone() for each in inputs]
+        self.inputs = [tensor.clone() for tensor in inputs]
         self.forward, self.backward = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
         device = owner.gradient.device
         # A cast that autocast had cached would be recorded as a constant.
@@ -53,7 +53,7 @@ class _Recording:
         def differentiate(output: torch.Tensor, output_gradient: torch.Tensor) -> None:
             with torch.autocast("cuda", enabled=False):
                 parts = torch.autograd.grad(output, owner.weights, output_gradient)
-                torch.cat([each.flatten() for each in parts], out=owner.gradient)
+                torch.cat([part.flatten() for part in parts], out=owner.gradient)
 
         # The trial run must not move the random state, or a resumed run would draw other dropout.
         with torch.cuda.device(device), torch.random.fork_rng([device]), casting:
@@ -80,9 +80,12 @@ class _Replay(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *gradients: torch.Tensor) -> tuple[None, None, None]:
         owner, recording = context.owner, context.recording
-        assert owner.weights[0].grad is None, "Replayed gradients can't be accumulated."
+        # The graph overwrites the tensor that holds what the step's earlier micro-batches have added up.
+        earlier = None if owner.weights[0].grad is None else owner.gradient.clone()
         recording.output_gradient.copy_(gradients[0])
         recording.backward.replay()
+        if earlier is not None:
+            owner.gradient.add_(earlier)
         for weight, gradient in zip(owner.weights, owner.gradients, strict=True):
             weight.grad = gradient
         return None, None, None
