@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from lab.language import get_language
+from lab.models.joint import JointReader
 from lab.models.one_pass import OnePassReader
 from lab.models.reader import Reader
 from lab.neural.batching import Batch
@@ -71,12 +72,13 @@ def pretrained_encoder(model: Reader) -> Encoder:
 
 
 def _joint(model: Reader, readings: Sequence[tuple[str, Window, str]], encoder: Encoder) -> list[Attention]:
-    frames = [model.frames[model.types.index(name)] for *_, name in readings]
+    assert isinstance(model, JointReader)
+    asked = np.array([model.types.index(name) for *_, name in readings])
+    frames = [model.frames[number] for number in asked]
     batch = Batch([window for _, window, _ in readings], frames, 1)
+    attention = encoder.attention(batch.packed, model.learnt_vectors(batch, asked))
     maps = []
-    for (text, window, name), frame, weights in zip(
-        readings, frames, encoder.attention(batch.packed), strict=True
-    ):
+    for (text, window, name), frame, weights in zip(readings, frames, attention, strict=True):
         labels = model.tokenizer.spell(window.pieces)
         word_of_piece = window.words[:, LAST_PIECE].searchsorted(np.arange(len(labels)))
         tokens = [
@@ -91,7 +93,8 @@ def _joint(model: Reader, readings: Sequence[tuple[str, Window, str]], encoder: 
 def _one_pass(model: OnePassReader, readings: Sequence[tuple[str, Window, str]]) -> list[Attention]:
     frame: Frame = model.frames[0]
     batch = Batch([window for _, window, _ in readings], [frame] * len(readings), 1)
-    weights = model.head.attention(model.encoder(batch.packed), batch, model.read_questions()).cpu().numpy()
+    questions = model.read_questions(model.question_pieces)
+    weights = model.head.attention(model.encoder(batch.packed), batch, questions).cpu().numpy()
     maps = []
     for number, (text, window, name) in enumerate(readings):
         asked = model.types.index(name)
@@ -107,7 +110,7 @@ def _framed_question(model: Reader, name: str, pieces: np.ndarray) -> list[Token
     """Of `pieces`, which are a type's question with special tokens around it."""
     question = model.questions[name]
     [(own, offsets)] = model.tokenizer.split([question])
-    start = len(model.tokenizer.frame().before)
+    start = model.frames[0].question_start
     words = np.array(get_language(model.language).atoms(question) or [(0, len(question))])
     word_of_piece = words[:, 1].searchsorted(offsets[:, 0], side="right")
     return [
@@ -119,7 +122,8 @@ def _framed_question(model: Reader, name: str, pieces: np.ndarray) -> list[Token
 
 def _specials(model: Reader, pieces: np.ndarray, place: int) -> list[Token]:
     return [
-        Token(each, "special", each, (at, at)) for at, each in enumerate(model.tokenizer.spell(pieces), place)
+        Token(label, "special", label, (at, at))
+        for at, label in enumerate(model.tokenizer.spell(pieces), place)
     ]
 
 

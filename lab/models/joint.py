@@ -1,24 +1,32 @@
 """The MRC model of Li et al. (2020): the encoder reads a question and a text together."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 from torch import nn
 
+from lab.document import Document
 from lab.models.defaults import Defaults
+from lab.models.network import load_weights
 from lab.models.neural import Found
 from lab.models.reader import Reader
 from lab.models.reader_settings import JointSettings
 from lab.neural.batching import Batch
-from lab.neural.device import to_device
+from lab.neural.device import batch_pieces, to_device
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
+from lab.neural.question_vectors import QuestionVectors
 from lab.neural.readings import Readings, asking_chances, sample_readings
 from lab.neural.tokenizer import Frame
 from lab.neural.training import Step
 from lab.neural.windows import Window
 
-_SPANS_MATCHED_AT_ONCE = 8192  # bounds memory when a low threshold lets every span through
+_SPANS_PER_PIECE = 2
+_VECTORS_FILE = "question_vectors.safetensors"
 # Sampling weights reach their full value over this stretch of training. A balanced start learns faster.
 _CORRECTION_PHASES_IN = 0.3, 0.7
 
@@ -38,7 +46,7 @@ class JointHead(nn.Module):
         """Logits [spans]. A map of a concatenation is a sum of two maps, so each word is mapped once."""
         halves = []
         for project, states, words in (self.from_start, starts, first), (self.from_end, ends, last):
-            used, place = (to_device(each, states.device) for each in np.unique(words, return_inverse=True))
+            used, place = (to_device(array, states.device) for array in np.unique(words, return_inverse=True))
             halves.append(project(states.index_select(0, used)).index_select(0, place))  # [spans, hidden]
         return self.match(halves[0] + halves[1])
 
@@ -47,12 +55,31 @@ class JointReader(Reader[JointSettings]):
     defaults = Defaults(batch_size=32, epochs=4, least_steps=600)
     adapting_defaults = Defaults(batch_size=16, epochs=2, least_steps=36, negatives=3, validates_once=True)
     head: JointHead
+    _vectors: QuestionVectors
 
-    def build_frames(self) -> list[Frame]:
-        return [self.tokenizer.frame(question) for question in self.question_pieces]
+    def build_frames(self, questions: Sequence[np.ndarray]) -> list[Frame]:
+        return [self.tokenizer.frame(question, self.settings.text_position) for question in questions]
 
     def build_head(self, width: int) -> JointHead:
         return JointHead(width, self.settings.matcher)
+
+    def build_network(self, seed: int) -> None:
+        super().build_network(seed)
+        self._vectors = QuestionVectors()
+        if self.settings.learn_questions:
+            width = self.encoder.transformer.get_input_embeddings().weight.shape[1]
+            for key, pieces in zip(self._question_keys, self.question_pieces, strict=True):
+                self._vectors[key] = nn.Parameter(torch.zeros(len(pieces), width, device=self.device))
+
+    def save_files(self, folder: Path) -> None:
+        super().save_files(folder)
+        if self.settings.learn_questions:
+            save_file(self._vectors.state_dict(), folder / _VECTORS_FILE)
+
+    def load_files(self, folder: Path) -> None:
+        super().load_files(folder)
+        if self.settings.learn_questions:
+            load_weights(self._vectors, folder / _VECTORS_FILE)
 
     def draw_readings(
         self,
@@ -72,11 +99,18 @@ class JointReader(Reader[JointSettings]):
             mentions[mentions[:, 2] == asked] for mentions, asked in zip(gold, readings.frame, strict=True)
         ]
         gold_first, gold_last, _, gold_spans = batch.join_gold(answers)
-        starts, ends = self.head.borders(self.encoder(batch.packed), batch)  # [words, width] each
+        starts, ends = self._read_words(batch, readings.frame)
         first, last = batch.spans()
         correction = float(np.interp(step.done, _CORRECTION_PHASES_IN, (0, 1)))
         weights = (readings.weight**correction)[batch.window_of_word]
-        word_weights, span_weights = to_device(weights, self.device), to_device(weights[first], self.device)
+        if (spared := self.settings.training.unlabelled_weight) < 1:
+            mention_first, mention_last, *_ = batch.join_gold(gold)
+            is_labelled = np.zeros(len(weights), dtype=bool)
+            for start, end in zip(mention_first, mention_last, strict=True):
+                is_labelled[start : end + 1] = True
+            weights = np.where(is_labelled, weights, spared * weights)
+        word_weights = to_device(weights, self.device)
+        span_weights = to_device(np.minimum(weights[first], weights[last]), self.device)
         return (
             binary_loss(self.head.start(starts), gold_first, word_weights)
             + binary_loss(self.head.end(ends), gold_last, word_weights)
@@ -85,20 +119,48 @@ class JointReader(Reader[JointSettings]):
 
     def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         """The start, the end and their match must each pass, so the least is the confidence."""
-        starts, ends = self.head.borders(self.encoder(batch.packed), batch)
-        as_start, as_end = _chances(torch.stack([self.head.start(starts), self.head.end(ends)]))
+        read = [self._read_words(batch, readings.frame)]
+        for frames in self.wording_frames[1:]:
+            reworded = Batch(batch.windows, [frames[asked] for asked in readings.frame], 1)
+            read.append(self._read_words(reworded, readings.frame))
+        as_start = _mean_chances(self.head.start(starts) for starts, _ in read)
+        as_end = _mean_chances(self.head.end(ends) for _, ends in read)
         first, last = batch.spans((as_start >= threshold) & batch.is_owned)
         first, last = first[as_end[last] >= threshold], last[as_end[last] >= threshold]
         confidence = np.minimum(as_start[first], as_end[last])
-        for at in range(0, len(first), _SPANS_MATCHED_AT_ONCE):
-            part = slice(at, at + _SPANS_MATCHED_AT_ONCE)
-            matched = _chances(self.head.match_spans(starts, ends, first[part], last[part]))
+        # A low threshold may let every span through, and memory must stay that of the encoder's batch.
+        at_once = _SPANS_PER_PIECE * batch_pieces(self.device, self.encoder.width)
+        for start in range(0, len(first), at_once):
+            part = slice(start, start + at_once)
+            matched = _mean_chances(self.head.match_spans(*words, first[part], last[part]) for words in read)
             confidence[part] = np.minimum(confidence[part], matched)
-        kept = confidence >= threshold
-        return Found(
-            first[kept], last[kept], readings.frame[batch.window_of_word[first[kept]]], confidence[kept]
-        )
+        found = Found(first, last, readings.frame[batch.window_of_word[first]], confidence)
+        return found.only(confidence >= threshold)
+
+    def learnt_vectors(self, batch: Batch, asked: np.ndarray) -> torch.Tensor | None:
+        """What prompt tuning adds to the batch's embeddings, given each window's type."""
+        if not self._vectors or not any(key in self._vectors for key in self._question_keys):
+            return None
+        return self._vectors.added_to(batch.packed, self._question_keys, asked, self.frames[0].question_start)
+
+    def prediction_work(self, documents: Sequence[Document]) -> int:
+        return super().prediction_work(documents) * len(self.wording_frames)
+
+    def _read_words(self, batch: Batch, asked: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """The states of each word as a start and as an end, [words, width] each."""
+        return self.head.borders(self.encoder(batch.packed, added=self.learnt_vectors(batch, asked)), batch)
+
+    def _beside_encoder(self) -> nn.Module:
+        return nn.ModuleList([self.head, self._vectors])
+
+    @property
+    def _question_keys(self) -> list[str]:
+        """What was learnt for a type serves only while it is asked in the same words."""
+        return [
+            hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16] for asked in self.questions.items()
+        ]
 
 
-def _chances(logits: torch.Tensor) -> np.ndarray:
-    return logits.float().sigmoid().cpu().numpy()
+def _mean_chances(logits: Iterable[torch.Tensor]) -> np.ndarray:
+    """Of the mean logit over the wordings."""
+    return torch.stack(list(logits)).float().mean(0).sigmoid().cpu().numpy()

@@ -23,13 +23,18 @@ def check_lengths(
                 f"The question for {name} has {len(pieces)} pieces, over the limit of {limit}. "
                 "Shorten it, or raise model.max_question_pieces."
             )
-    name, longest = max(zip(types, map(len, questions), strict=True), key=lambda each: each[1])
+    name, longest = max(zip(types, map(len, questions), strict=True), key=lambda pair: pair[1])
     needed = max(window + max(map(len, frames)), longest + len(tokenizer.frame()))
     if needed > tokenizer.max_pieces:
         raise LabError(
             f"The encoder reads {tokenizer.max_pieces} pieces at most. A window of {window} and "
             f"the question for {name}, of {longest}, need {needed}. "
             "Lower model.window_pieces, or shorten the question."
+        )
+    if (start := frames[0].text_position) + window + len(frames[0].after) > tokenizer.max_pieces:
+        raise LabError(
+            f"The encoder has {tokenizer.max_pieces} positions, too few for a window of {window} that starts "
+            f"at {start}. Lower model.text_position or model.window_pieces."
         )
 
 

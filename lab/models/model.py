@@ -204,7 +204,7 @@ class Model(ABC, Generic[AnySettings]):
         return dict(sorted(Counter(each.cause for each in self.misses(documents)).items()))
 
     def windows_of(self, documents: Sequence[Document]) -> list[Window]:
-        return whole_sentences([document.text for document in documents], self.language)
+        return whole_sentences(documents, self.language)
 
     @property
     def _longest_span(self) -> int | None:

@@ -20,10 +20,16 @@ from lab.models.run_files import ENCODER_FOLDER, HEAD_FILE, RunFiles
 from lab.models.settings import TEACHER, TRUNK, NeuralSettings
 from lab.models.task import Task
 from lab.neural import pretrained
-from lab.neural.device import explain_out_of_memory, pick_device, pick_precision
+from lab.neural.device import (
+    describe_device,
+    explain_out_of_memory,
+    pick_device,
+    pick_precision,
+    predicts_in_int8,
+)
 from lab.neural.dropout import set_dropout
 from lab.neural.encoder import Encoder
-from lab.neural.tokenizer import get_tokenizer
+from lab.neural.tokenizer import get_saved_tokenizer, get_tokenizer
 
 FREE_MEMORY = "Free some on this device, or choose another device or a smaller encoder."
 AnyNeuralSettings = TypeVar("AnyNeuralSettings", bound=NeuralSettings)
@@ -45,9 +51,9 @@ class NetworkModel(Model[AnyNeuralSettings]):
         self.device = pick_device(device)
         self._weights: Path | None = saved  # a saved model that the network starts as
         self.source = str(saved / ENCODER_FOLDER if saved else settings.encoder_for(language))
-        self.tokenizer = get_tokenizer(self.source)
+        self.tokenizer = (get_saved_tokenizer if saved else get_tokenizer)(self.source)
         if saved is None:  # a saved model has finished training
-            _check_depth(settings.training.frozen_layers or 0, self.source)
+            _check_depth(settings.training.frozen_layers, self.source)
 
     @abstractmethod
     def build_head(self, width: int) -> nn.Module:
@@ -81,11 +87,11 @@ class NetworkModel(Model[AnyNeuralSettings]):
     def build_network(self, seed: int) -> None:
         """The encoder and the head as training finds them, on the device."""
         if saved := self._weights:
-            self.encoder = self.build_encoder(str(saved.resolve() / ENCODER_FOLDER), use_safetensors=True)
+            self.encoder = self.build_encoder(str(saved.resolve() / ENCODER_FOLDER), saved=True)
         else:
             self.encoder = self.build_encoder(self.source)
         training = self.settings.training
-        self.encoder.freeze(not training.train_embeddings, training.frozen_layers or 0)
+        self.encoder.freeze(not training.train_embeddings, training.frozen_layers)
         torch.manual_seed(seed)
         self.head = self.build_head(self.encoder.width)
         if saved:
@@ -109,11 +115,10 @@ class NetworkModel(Model[AnyNeuralSettings]):
 
     @property
     def hardware(self) -> dict[str, str]:
-        if self.device.type == "cuda":
-            device = torch.cuda.get_device_name(self.device)
-        else:
-            device = f"CPU, {torch.get_num_threads()} threads"
-        return {"device": device, "precision": pick_precision(self.settings.precision, self.device)}
+        precision: str = pick_precision(self.settings.precision, self.device)
+        if predicts_in_int8(self.settings.precision, self.device):
+            precision += ", predicting in int8"
+        return {"device": describe_device(self.device), "precision": precision}
 
 
 def load_weights(network: nn.Module, file: Path, **shared: torch.Tensor) -> None:

@@ -3,13 +3,14 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
+from torch import nn
 
 from lab.document import Document, Mention
 from lab.errors import LabError
@@ -19,8 +20,9 @@ from lab.models.settings import SpanSettings
 from lab.neural import pretrained
 from lab.neural.batching import Batch, places_in_runs, shuffled_batches, sorted_batches
 from lab.neural.checkpoint import Checkpoint
-from lab.neural.device import autocast, explain_out_of_memory
-from lab.neural.encoder import replaying
+from lab.neural.device import autocast, batch_pieces, explain_out_of_memory, predicts_in_int8
+from lab.neural.encoder import learning_only, replaying
+from lab.neural.parts import in_parts, map_ahead
 from lab.neural.readings import (
     Readings,
     all_readings,
@@ -31,9 +33,8 @@ from lab.neural.readings import (
 )
 from lab.neural.training import Step, Validate, train
 from lab.neural.windows import END, START, Window, cut_windows
-from lab.progress import Progress, silent
+from lab.progress import Progress, part_of, silent
 
-_PREDICTION_PIECES = {"cpu": 2048, "cuda": 16384}
 _SENTENCE_PIECES = 32  # about
 # An untrained model may give every span some confidence. Average precision hardly depends on that tail.
 _CANDIDATES_PER_WINDOW = 32  # of each type
@@ -48,7 +49,7 @@ class Found(NamedTuple):
     confidence: np.ndarray
 
     def only(self, chosen: np.ndarray) -> "Found":
-        return Found(*(each[chosen] for each in self))
+        return Found(*(column[chosen] for column in self))
 
     def ranks(self, window: np.ndarray) -> np.ndarray:
         """Each span's place by confidence, from 0, among those of its window and type."""
@@ -66,7 +67,7 @@ class Found(NamedTuple):
         """Those that pass, given logits [spans, types]."""
         chances = logits.float().sigmoid()
         passed = (chances >= threshold).nonzero(as_tuple=True)
-        spans, types, confidence = (each.cpu().numpy() for each in (*passed, chances[passed]))
+        spans, types, confidence = (column.cpu().numpy() for column in (*passed, chances[passed]))
         return cls(first[spans], last[spans], types, confidence)
 
 
@@ -119,7 +120,7 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         random = np.random.default_rng(seed)
 
         def loss_of(readings: Readings, step: Step) -> torch.Tensor:
-            its_gold = [gold[at] for at in readings.window]
+            its_gold = [gold[window] for window in readings.window]
             with autocast(self.settings.precision, self.device), self._reworded(seed, step.number):
                 loss = self.loss(self._batch(windows, readings), readings, its_gold, step)
             return loss / (training.batch_size or 1)
@@ -130,10 +131,24 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
             batches = shuffled_batches(_lengths(windows)[readings.window], training.batch_size or 1, random)
             return [readings[batch] for batch in batches]
 
-        advice = "Lower model.training.batch_size or model.window_pieces."
-        with explain_out_of_memory(advice), replaying(self.encoder):
+        readings = len(self._draw_epoch(windows, gold, np.random.default_rng(0)))
+        pieces = np.concatenate([*self._framing_pieces(), *(window.pieces for window in windows)])
+        steps = (training.epochs or 1) * readings // (training.batch_size or 1)
+        with (
+            explain_out_of_memory("Raise model.training.micro_batches, or lower model.window_pieces."),
+            learning_only(self.encoder, pieces),
+            replaying(self.encoder, steps),
+        ):
             return train(
-                self.encoder, self.head, draw_epoch, loss_of, training, validate, progress, checkpoint
+                self.encoder,
+                self._beside_encoder(),
+                draw_epoch,
+                loss_of,
+                training,
+                validate,
+                progress,
+                checkpoint,
+                self.settings.precision,
             )
 
     def candidates(self, documents: Sequence[Document], progress: Progress = silent) -> list[Document]:
@@ -144,27 +159,53 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
     def find_mentions(
         self, documents: Sequence[Document], least: float, progress: Progress
     ) -> list[list[Mention]]:
-        windows = self.windows_of(documents)
-        readings = all_readings(len(windows), len(self.frames))
-        lengths = self._pieces_read(windows, readings)
         mentions: list[list[Mention]] = [[] for _ in documents]
+        parts = in_parts(documents)
+        # A GPU reads one part while the next is being cut.
+        cut = (map if self.device.type == "cpu" else map_ahead)(self.windows_of, parts)
+        first = 0
+        with self.predicting():
+            self.start_predicting()
+            for number, (part, windows) in enumerate(zip(parts, cut, strict=True)):
+                report = part_of(progress, number / len(parts), (number + 1) / len(parts))
+                for document, mention in self._find_in(windows, least, report):
+                    mentions[first + document].append(mention)
+                first += len(part)
+        return mentions
+
+    def _find_in(
+        self, windows: Sequence[Window], least: float, progress: Progress
+    ) -> Iterator[tuple[int, Mention]]:
+        """Each mention, with its document's number."""
+        readings = self._readings_to_predict(windows)
+        lengths = self._pieces_read(windows, readings)
         done, total = 0, lengths.sum()
+        for chosen in sorted_batches(lengths, batch_pieces(self.device, self.encoder.width)):
+            batch = self._batch(windows, readings[chosen])
+            document = np.array([window.document for window in batch.windows])[batch.window_of_word].tolist()
+            is_owned = batch.is_owned.tolist()
+            for word, mention in self.read_mentions(batch, readings[chosen], least):
+                if is_owned[word]:
+                    yield document[word], mention
+            done += lengths[chosen].sum()
+            progress("", float(done / total))
+
+    @contextmanager
+    def predicting(self) -> Iterator[None]:
+        """Meanwhile, the network reads with no dropout or gradients, in the model's precision."""
         self.encoder.eval()
         self.head.eval()
+        precision = self.settings.precision
+        in_int8 = predicts_in_int8(precision, self.device)
         with (
             torch.no_grad(),
-            autocast(self.settings.precision, self.device),
             explain_out_of_memory(FREE_MEMORY),
+            self.encoder.in_int8() if in_int8 else autocast(precision, self.device),
         ):
-            self.start_predicting()
-            for chosen in sorted_batches(lengths, _PREDICTION_PIECES[self.device.type]):
-                batch = self._batch(windows, readings[chosen])
-                for word, mention in self.read_mentions(batch, readings[chosen], least):
-                    if batch.is_owned[word]:
-                        mentions[batch.windows[batch.window_of_word[word]].document].append(mention)
-                done += lengths[chosen].sum()
-                progress("", float(done / total))
-        return mentions
+            yield
+
+    def _readings_to_predict(self, windows: Sequence[Window]) -> Readings:
+        return all_readings(len(windows), len(self.frames))
 
     def read_mentions(
         self, batch: Batch, readings: Readings, threshold: float
@@ -184,7 +225,7 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
             found.type,
             found.confidence.astype(float),
         )
-        for word, start, end, kind, confidence in zip(*(each.tolist() for each in columns), strict=True):
+        for word, start, end, kind, confidence in zip(*(column.tolist() for column in columns), strict=True):
             yield word, Mention(start, end, self.types[kind], (), float(f"{confidence:.6g}"))
 
     def training_work(self, documents: Sequence[Document]) -> tuple[AnyNeuralSettings, int]:
@@ -200,9 +241,11 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         return int(self._pieces_read(windows, all_readings(len(windows), len(self.frames))).sum())
 
     def windows_of(self, documents: Sequence[Document]) -> list[Window]:
-        texts = tuple(document.text for document in documents)
-        size, is_joined = self.settings.window_pieces, self.settings.context == "joined"
-        return cut_windows(texts, self.language, self.tokenizer, size, is_joined)
+        settings = self.settings
+        is_joined, is_spaced = settings.context == "joined", settings.spacing == "spaced"
+        return cut_windows(
+            documents, self.language, self.tokenizer, settings.window_pieces, is_joined, is_spaced
+        )
 
     @property
     def _longest_span(self) -> int | None:
@@ -223,6 +266,14 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         self.frames = [self.tokenizer.frame()]
         if self.settings.window_pieces > (most := self.tokenizer.max_pieces - len(self.frames[0])):
             raise LabError(f"The encoder reads {most} pieces of text at most. Lower model.window_pieces.")
+
+    def _framing_pieces(self) -> list[np.ndarray]:
+        """All that training may read besides the texts."""
+        return [part for frame in self.frames for part in (frame.before, frame.after)]
+
+    def _beside_encoder(self) -> nn.Module:
+        """What learns at the head's rate."""
+        return self.head
 
     def _reworded(self, seed: int, step: int) -> AbstractContextManager[None]:
         """The questions as this training step asks them."""
@@ -262,12 +313,13 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
 
     def _pieces_read(self, windows: Sequence[Window], readings: Readings) -> np.ndarray:
         return (
-            _lengths(windows)[readings.window] + np.array([len(each) for each in self.frames])[readings.frame]
+            _lengths(windows)[readings.window]
+            + np.array([len(frame) for frame in self.frames])[readings.frame]
         )
 
     def _batch(self, windows: Sequence[Window], readings: Readings) -> Batch:
-        chosen = [windows[at] for at in readings.window]
-        return Batch(chosen, [self.frames[at] for at in readings.frame], self._longest_span or 1)
+        chosen = [windows[window] for window in readings.window]
+        return Batch(chosen, [self.frames[frame] for frame in readings.frame], self._longest_span or 1)
 
 
 def _lengths(windows: Sequence[Window]) -> np.ndarray:

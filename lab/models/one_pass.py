@@ -105,19 +105,20 @@ def _check_neighbours_lose(weight: float, settings: OnePassSettings) -> None:
 class OnePassReader(Reader[OnePassSettings]):
     adapting_defaults = Defaults(batch_size=8, epochs=2, least_steps=36, negatives=1.5, validates_once=True)
     head: OnePassHead
-    _questions: QuestionStates
+    _questions: QuestionStates  # as this round of training asks them
+    _wordings: list[QuestionStates]  # for a prediction
     _mention_weights: torch.Tensor | None  # [types]
 
-    def build_frames(self) -> list[Frame]:
+    def build_frames(self, questions: Sequence[np.ndarray]) -> list[Frame]:
         return [self.tokenizer.frame()]
 
     def build_head(self, width: int) -> OnePassHead:
         return OnePassHead(width, self.settings.span_width, self.settings.max_span_words)
 
     def loss(self, batch: Batch, readings: Readings, gold: Sequence[np.ndarray], step: Step) -> torch.Tensor:
-        often = self.settings.redraw_questions or self.settings.adapts
+        often = self._training_wordings or self.settings.adapts
         if step.number % (_STEPS_BETWEEN_FREQUENT_READINGS if often else STEPS_IN_A_ROUND) == 0:
-            self._questions = self.read_questions()
+            self._questions = self.read_questions(self.question_pieces)
         logits = self.head(self.encoder(batch.packed), batch, batch.spans(), self._questions)
         places, shares = smoothed_targets(batch, gold, len(self.types), self.settings.boundary_smoothing)
         return binary_loss(logits, places, shares=shares, type_weights=self._mention_weights)
@@ -131,16 +132,17 @@ class OnePassReader(Reader[OnePassSettings]):
             self._mention_weights = to_device(weights.astype(np.float32), self.device)
 
     def start_predicting(self) -> None:
-        self._questions = self.read_questions()
+        self._wordings = [self.read_questions(wording) for wording in self.wording_pieces]
 
     def find(self, batch: Batch, readings: Readings, threshold: float) -> Found:
         first, last = batch.spans(batch.is_owned)
-        logits = self.head(self.encoder(batch.packed), batch, (first, last), self._questions)
-        return Found.among(first, last, logits, threshold)
+        states = self.encoder(batch.packed)
+        logits = [self.head(states, batch, (first, last), wording) for wording in self._wordings]
+        return Found.among(first, last, torch.stack(logits).mean(0), threshold)
 
-    def read_questions(self) -> QuestionStates:
+    def read_questions(self, questions: Sequence[np.ndarray]) -> QuestionStates:
         """Each question in a lone text's frame, through the encoder as it now is."""
-        packed = Packed.of(self.question_pieces, self.frames * len(self.types))
+        packed = Packed.of(questions, self.frames * len(questions))
         was_training = self.encoder.training
         with torch.no_grad():
             states = self.encoder.eval()(packed).float().split(packed.lengths.tolist())

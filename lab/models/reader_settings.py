@@ -1,13 +1,15 @@
 """The readers' settings. No torch here, so that checking a file is instant."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator
 
+from lab.errors import LabError
 from lab.identity import Off, Resolved
 from lab.models.settings import SpanSettings, no_effect
 from lab.models.task import Task
-from lab.questions import build_questions, draw_wordings
+from lab.questions import build_wordings, draw_wordings
 from lab.questions.settings import QuestionSettings
 
 
@@ -23,19 +25,43 @@ class ReaderSettings(SpanSettings):
     redraw_questions: Annotated[bool, Off(False)] = Field(
         default=False, description="Trains on wordings drawn from every template, as a trunk does."
     )
+    long_wordings: Annotated[bool, Off(False)] = Field(
+        default=False,
+        description="The wordings that a trunk draws from include some as long as ten examples.",
+    )
 
     def check(self, task: Task) -> None:
         super().check(task)
+        if self.long_wordings and not (self.trunk or self.redraw_questions):
+            raise no_effect("long_wordings", "only a trunk, or redraw_questions, draws wordings")
+        if self.redraw_questions and self._has_set(task):
+            raise LabError(
+                "model.redraw_questions trains on every template, and a list of templates on its own. "
+                "Leave out one of the two."
+            )
         for group in "overrides", "per_type":
             for name in getattr(self.questions, group):
                 if name in task.corpus.types and name not in task.types:
                     raise no_effect(f"questions.{group}.{name}", "the run doesn't ask for that type")
 
     def questions_for(self, task: Task) -> dict[str, str]:
-        return build_questions(task.corpus, self.questions, task.types)
+        return {name: wordings[0] for name, wordings in self._wordings(task).items()}
 
     def wordings_for(self, task: Task) -> dict[str, list[str]] | None:
-        return draw_wordings(task.corpus, task.types) if self.redraw_questions else None
+        if self.redraw_questions:
+            return draw_wordings(task.corpus, task.types, self.long_wordings)
+        return self._wordings(task) if self._has_set(task) else None
+
+    def _has_set(self, task: Task) -> bool:
+        return any(len(self.questions.wordings(name)) > 1 for name in task.types)
+
+    def _wordings(self, task: Task) -> dict[str, list[str]]:
+        def count_pieces(texts: Sequence[str]) -> list[int]:
+            from lab.neural.tokenizer import get_tokenizer
+
+            return [len(pieces) for pieces, _ in get_tokenizer(self.encoder_for(task.language)).split(texts)]
+
+        return build_wordings(task.corpus, self.questions, task.types, count_pieces)
 
     def trunk_model(self) -> Self:
         changes = self.defaults_of("questions") | {"redraw_questions": True}
@@ -54,6 +80,16 @@ class JointSettings(ReaderSettings):
         default=3,
         description="About how many questions with no answer a sentence is asked; the paper asks `all`.",
     )
+    text_position: Annotated[int, Off(0)] = Field(
+        default=0,
+        ge=0,
+        description="The encoder's position for a text's first piece, whatever the question's length; at 0 "
+        "the text follows the question, as in the paper.",
+    )
+    learn_questions: Annotated[bool, Off(False)] = Field(
+        default=False,
+        description="Prompt tuning: the embeddings of each question's pieces learn, at the head's rate.",
+    )
 
     @field_validator("unanswerable", mode="before")
     @classmethod
@@ -66,6 +102,11 @@ class JointSettings(ReaderSettings):
         super().check(task)
         if self.unanswerable != JointSettings().unanswerable and self.training.negatives and not self.trunk:
             raise no_effect("unanswerable", "training.negatives takes its place")
+        if self.learn_questions and (self.redraw_questions or self._has_set(task)):
+            raise LabError("model.learn_questions needs one wording for each type, and this run has several.")
+
+    def trunk_model(self) -> Self:
+        return super().trunk_model().model_copy(update={"learn_questions": False})
 
 
 class OnePassSettings(ReaderSettings):

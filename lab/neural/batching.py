@@ -61,7 +61,7 @@ class Packed:
         segments = np.tile([0, segment, segment], len(texts)).repeat(sizes.ravel())
         positions = places_in_runs(lengths)
         if text_position := frames[0].text_position:
-            # A question ends where the text begins, or if it is too long for that, shares the text's positions.
+            # A question ends where the text begins, or if it is too long, shares the text's positions.
             shifts = (text_position - sizes[:, :1]).repeat(3, 1)
             shifts[:, 0] = shifts[:, 0].clip(min=0)
             is_lead = positions < frames[0].question_start

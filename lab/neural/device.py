@@ -28,7 +28,7 @@ def pick_device(name: str) -> torch.device:
 
 
 def _check_kernels(gpu: torch.device) -> None:
-    """A kernel runs on later GPUs of its own generation. Its PTX source, `compute_`, runs on any later one."""
+    """A kernel runs on later GPUs of its own generation. Its source, `compute_`, runs on any later one."""
     capability = torch.cuda.get_device_capability(gpu)
     builds = [
         (kind, (int(major), int(minor)))
@@ -86,6 +86,11 @@ def loss_scaler(precision: Precision, device: torch.device) -> torch.amp.GradSca
 def full_precision(device: torch.device) -> torch.autocast:
     """For the small end of a head, where sums need the digits and shapes change at every step."""
     return torch.autocast(device.type, enabled=False)
+
+
+def batch_pieces(device: torch.device, width: int) -> int:
+    """For prediction: what suits a CPU's caches, or what keeps a GPU busy for longer than Python takes."""
+    return 2048 if device.type == "cpu" else 2**24 // max(256, width)
 
 
 def filler_rows(rows: int, sizes_per_doubling: int) -> int:

@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from lab.neural.batching import Packed
 from lab.neural.device import to_device
 from lab.neural.fast.bert import SavedBert, is_plain_bert
 from lab.neural.fast.embeddings import RowsInUse
+from lab.neural.fast.int8 import Int8Layers
 from lab.neural.fast.packing import Grid, Shape, attend_within_sequences, can_pack, lay_out
 from lab.neural.fast.replay import Replays
 from lab.neural.layers import layers_of_weights
@@ -41,6 +42,7 @@ class Encoder(nn.Module):
         self.width: int = self.transformer.config.hidden_size
         self._first_position = _first_position(self.transformer)
         self._replays: dict[int, Replays] | None = None  # by the number of layers averaged
+        self._int8: Int8Layers | None = None
 
     @property
     def device(self) -> torch.device:
@@ -70,6 +72,16 @@ class Encoder(nn.Module):
                 layers += self._read_padded(packed, added, output_attentions=True)[0].attentions
         padded = zip(torch.stack(layers, 1), packed.lengths, strict=True)
         return [weights[..., :length, :length] for weights, length in padded]
+
+    def in_int8(self) -> AbstractContextManager[None]:
+        """Meanwhile, it predicts with quantised weights, which are kept until it trains again."""
+        self._int8 = self._int8 or Int8Layers(self)
+        return self._int8.in_place()
+
+    def train(self, mode: bool = True) -> Self:
+        if mode:
+            self._int8 = None
+        return super().train(mode)
 
     def freeze(self, word_embeddings: bool, layers: int) -> None:
         """Freezing layers freezes all below them too, so that the backward pass ends there."""

@@ -76,11 +76,6 @@ def read_saved(folder: str, file: str) -> dict[str, Any]:
         raise unusable(folder, f"its {file} is missing or damaged.") from error
 
 
-def revision(name: str) -> str | None:
-    """The hub commit in use."""
-    return split_revision(pin(name))[1]
-
-
 def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
@@ -106,7 +101,7 @@ def _lowers_case_unasked(tokenizer: Any, name: str) -> bool:
 
 
 def with_thai_spaces(backend: Tokenizer) -> Tokenizer:
-    """WangchanBERTa was trained on lower case with a piece for the space, and its tokenizer sees to neither."""
+    """WangchanBERTa was trained on lower case with a piece for the space, and its tokenizer does neither."""
     if backend.token_to_id(_THAI_SPACE) is None:
         return backend
     steps = [normalizers.Lowercase(), normalizers.Replace(Regex(r"\s+"), _THAI_SPACE)]

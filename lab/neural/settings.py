@@ -21,25 +21,27 @@ class TrainingSettings(Settings):
     epochs: int | None = Field(
         None,
         ge=0,
-        description="Passes over train, or 0 to score a trunk as it is; by default 4 for `joint`, 6 for the other kinds and 2 from a trunk, "
-        "or more on a small corpus, to make up 600, 400 and 36 steps.",
+        description="Passes over train, or 0 to score a trunk as it is; by default 4 for `joint`, 6 for the"
+        " other kinds and 2 from a trunk, or more on a small corpus, to make up 600, 400 and 36 steps.",
     )
     batch_size: int | None = Field(
         None,
         ge=1,
-        description="Readings in a step; by default 32 pairs of question and window for `joint` and 16 windows "
-        "for the other kinds, half as many from a trunk, and fewer where windows join sentences.",
+        description="Readings in a step; by default 32 pairs of question and window for `joint` and 16 "
+        "windows for the other kinds, half as many from a trunk, and fewer where windows join sentences.",
     )
     micro_batches: Annotated[int, Off(1)] = Field(
         1,
         ge=1,
-        description="Gradient accumulation: each batch is read in so many parts, for the same step in less memory.",
+        description="Gradient accumulation: each batch is read in so many parts, for the same step in less "
+        "memory.",
     )
     learning_rate: float | None = Field(
         None,
         gt=0,
         lt=1,
-        description="The encoder's peak rate; by default 1.5e-4 at a width of 384, 4.9e-5 at 768 and 3.1e-5 at 1,024.",
+        description="The encoder's peak rate; by default 1.5e-4 at a width of 384, 4.9e-5 at 768 and 3.1e-5"
+        " at 1,024.",
     )
     head_learning_rate: float = Field(1e-3, gt=0, lt=1, description="The peak rate of all but the encoder.")
     layer_decay: Annotated[float, Off(1)] = Field(
@@ -47,8 +49,8 @@ class TrainingSettings(Settings):
     )
     schedule: Literal["linear", "one_cycle"] = Field(
         "linear",
-        description="How the rate rises and falls; `one_cycle` is torch's `OneCycleLR` with linear annealing, "
-        "which also cycles the first beta.",
+        description="How the rate rises and falls; `one_cycle` is torch's `OneCycleLR` with linear "
+        "annealing, which also cycles the first beta.",
     )
     warmup: Share = Field(0.06, description="The share of training during which the rate rises.")
     betas: tuple[Share, Share] = Field((0.9, 0.98), description="AdamW's betas.")
@@ -72,7 +74,8 @@ class TrainingSettings(Settings):
     replaced_copies: Annotated[int, Off(0)] = Field(
         0,
         ge=0,
-        description="Adds so many copies of each sentence with a few-shot mention, with another mention in its place.",
+        description="Adds so many copies of each sentence with a few-shot mention, with another mention in "
+        "its place.",
     )
     averaged_share: Annotated[Share, Off(0)] = Field(
         0, description="The last epoch ends with the mean of the weights over this last share of training."
@@ -80,14 +83,18 @@ class TrainingSettings(Settings):
     negatives: float | None = Field(
         None,
         gt=0,
-        description="An epoch reads every answer once, and so many readings without one for each, in place of "
-        "`rare_repeats` and `unanswerable`; from a trunk the default is 3 for `joint` and 1.5 for `one_pass`.",
+        description="An epoch reads every answer once, and so many readings without one for each, in place "
+        "of `rare_repeats` and `unanswerable`; from a trunk the default is 3 for `joint` and 1.5 for "
+        "`one_pass`.",
+    )
+    unlabelled_weight: Annotated[float, Off(1)] = Field(
+        1, gt=0, le=1, description="What a word outside every labelled mention weighs in `joint`'s loss."
     )
     validate_every: int | None = Field(
         None,
         ge=1,
-        description="Epochs between scorings of dev, counted back from the last; by default 1, about 8 scorings "
-        "in all past 16 epochs, and from a trunk only the last.",
+        description="Epochs between scorings of dev, counted back from the last; by default 1, about 8 "
+        "scorings in all past 16 epochs, and from a trunk only the last.",
     )
 
     @property

@@ -54,6 +54,7 @@ class Tokenizer:
         self._backend.no_padding()
         # A literal [SEP] in a user's text is text. A sentencepiece vocabulary can still spell one out.
         self._backend.encode_special_tokens = True
+        self._lone_probe, self._paired_probe = self._backend.encode("a"), self._backend.encode("a", "a")
         added = self._backend.get_added_tokens_decoder()
         self._without_specials = np.arange(max([self._backend.get_vocab_size(False), *added]) + 1)
         if isinstance(unknown, str):
@@ -61,7 +62,7 @@ class Tokenizer:
             self._without_specials[specials] = self._backend.token_to_id(unknown)
 
     def split(self, texts: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each text, its piece ids [pieces] and their offsets [pieces, 2]. No piece reads unseen marks."""
+        """For each text, its piece ids [pieces] and their offsets [pieces, 2]. Unseen marks are skipped."""
         split = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             shown = [VisibleText(text) for text in texts[start : start + _TEXTS_AT_ONCE]]
@@ -73,7 +74,7 @@ class Tokenizer:
 
     def frame(self, question: np.ndarray | None = None, text_position: int = 0) -> Frame:
         """The frame of a lone text, or of one that follows this question's pieces."""
-        probe = self._backend.encode("a") if question is None else self._backend.encode("a", "a")
+        probe = self._lone_probe if question is None else self._paired_probe
         ids = np.array(probe.ids)
         first, second = (
             [place for place, part in enumerate(probe.sequence_ids) if part == number] for number in (0, 1)

@@ -181,6 +181,7 @@ def train(
         place.batches_done = 0
         state.epoch_loss.zero_()
     if place.best_epoch not in (0, settings.epochs):
+        network.train()  # which drops whatever prediction derived from the last epoch's weights
         state.set_weights(state.best_weights)
     return place.best_epoch or settings.epochs
 

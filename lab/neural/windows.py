@@ -53,7 +53,7 @@ def cut_windows(
     return cut_texts(texts, language, tokenizer, size, joined, spaced)
 
 
-@lru_cache(maxsize=4)  # a study's runs share their splits' windows
+@lru_cache(maxsize=8)  # a study's runs share their splits' windows
 def cut_texts(
     texts: tuple[Document, ...], language: str, tokenizer: Tokenizer, size: int, joined: bool, spaced: bool
 ) -> list[Window]:
@@ -117,7 +117,7 @@ def _join(windows: Sequence[Window], size: int) -> list[Window]:
 
 
 def _align(in_document: np.ndarray, atoms: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The word table of the atoms that have at least one piece. `atoms` and `offsets` are in the same text."""
+    """The word table of the atoms that have at least one piece. `atoms` and `offsets` are of one text."""
     first = offsets[:, 1].searchsorted(atoms[:, 0], side="right")
     last = offsets[:, 0].searchsorted(atoms[:, 1]) - 1
     has_piece = first <= last

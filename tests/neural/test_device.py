@@ -42,7 +42,8 @@ def test_a_gpu_gets_the_precision_that_it_computes_in(with_gpu, capability, kern
 
 
 @pytest.mark.parametrize(
-    ("capability", "kernels", "build"), [((7, 0), CUDA_13, "CUDA 12.6"), ((12, 0), ["sm_90"], "the newest CUDA")]
+    ("capability", "kernels", "build"),
+    [((7, 0), CUDA_13, "CUDA 12.6"), ((12, 0), ["sm_90"], "the newest CUDA")],
 )
 def test_a_gpu_with_no_kernels_is_told_which_build_it_needs(with_gpu, capability, kernels, build):
     with_gpu(capability, kernels)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from lab.models.catalogue import MODELS, load_saved_model
+from lab.models import MODELS
+from lab.models.catalogue import load_saved_model
 from lab.models.neural import NeuralModel
 from lab.neural.batching import Packed
 from lab.neural.checkpoint import Checkpoint
@@ -109,8 +110,10 @@ def test_each_replay_draws_its_own_dropout(tiny_bert):
     assert not torch.allclose(recorded, replayed)
 
 
-@pytest.mark.parametrize("kind", [kind for kind, model in MODELS.items() if issubclass(model, NeuralModel)])
+@pytest.mark.parametrize("kind", [kind for kind in MODELS if issubclass(MODELS[kind].model, NeuralModel)])
 def test_a_model_learns_on_a_gpu_and_predicts_alike_on_a_cpu(kind, tiny_bert, tmp_path):
+    if kind == "sodner":
+        pytest.importorskip("natasha")
     training = {"epochs": 60, "learning_rate": 3e-3, "head_learning_rate": 5e-3, "dropout": 0}
     model = tiny_model(kind, tiny_bert, device="cuda", precision="auto", training=training)
     model.fit(TRAIN)

@@ -72,7 +72,11 @@ def test_joining_sentences_moves_no_word_and_mixes_no_documents(tokenizer, texts
 
 def test_joined_windows_hold_as_many_whole_sentences_as_fit(tokenizer):
     text = "Сегодня идёт дождь. " * 9
-    assert [len(each.words) for each in cut_windows(as_documents(text), "ru", tokenizer, 18, True)] == [16, 16, 4]
+    assert [len(each.words) for each in cut_windows(as_documents(text), "ru", tokenizer, 18, True)] == [
+        16,
+        16,
+        4,
+    ]
 
 
 @given(text=texts.filter(len), data=st.data())

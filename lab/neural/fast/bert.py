@@ -1,4 +1,4 @@
-"""BERT and RoBERTa from a folder that the lab saved, without the seconds that transformers takes to import."""
+"""BERT and RoBERTa from a folder that the lab saved, without the seconds of importing transformers."""
 
 import json
 from pathlib import Path

@@ -11,13 +11,15 @@ _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
 
 
 class Int8Linear(nn.Module):
-    """Each piece has a scale of its own, so that a text's result doesn't depend on the others in its batch."""
+    """Each piece has its own scale, so that a text's result doesn't depend on the others in its batch."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         weight = linear.weight.detach()
         self.scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
-        self.packed = torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round().to(torch.int8), None)
+        self.packed = torch.ops.onednn.qlinear_prepack(
+            (weight / self.scales[:, None]).round().to(torch.int8), None
+        )
         self.zeros = torch.zeros(len(weight), dtype=torch.int64)
         self.bias = weight.new_zeros(()) if linear.bias is None else linear.bias.detach()
 
@@ -28,7 +30,19 @@ class Int8Linear(nn.Module):
         zero = _LARGEST_INPUT + 1
         levels = torch.addcdiv(rows.new_tensor(zero + 0.5), rows, scales).to(torch.uint8)
         output = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, zero, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            levels,
+            1.0,
+            zero,
+            self.packed,
+            self.scales,
+            self.zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
         )
         return torch.addcmul(self.bias, output, scales, out=output).unflatten(0, input.shape[:-1])
 
