@@ -13,7 +13,7 @@ def split_revision(encoder: str) -> tuple[str, str | None]:
     return name, revision or None
 
 
-def pin(encoder: str) -> str:
+def pin(encoder: str, config_file: str = "config.json") -> str:
     """`NAME@COMMIT` for a hub encoder. A folder stays as it is.
 
     The commit that is in the cache wins, so that a change on the hub renames no run and no network is needed.
@@ -24,9 +24,9 @@ def pin(encoder: str) -> str:
 
     name, revision = split_revision(encoder)
     try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        config = try_to_load_from_cache(name, config_file, revision=revision)
         if not isinstance(config, str):
-            config = hf_hub_download(name, "config.json", revision=revision)
+            config = hf_hub_download(name, config_file, revision=revision)
     except (OSError, ValueError) as error:
         raise unusable(encoder, error) from error
     return f"{name}@{Path(config).parent.name}"  # the cache keeps each commit's files in a folder of its name
