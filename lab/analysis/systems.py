@@ -1,15 +1,15 @@
 """Grouping runs and files of predictions into the systems to compare."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from lab.analysis.outputs import control_of_run
+from lab.config import flatten
 from lab.errors import LabError
 from lab.runs.corpus import data_change
 from lab.runs.folder import RunFolder, RunRecord
-from lab.study.space import describe
+from lab.study.space import as_text, describe
 
 _NOT_SETTINGS = {"seed", "device", "score_test", "data.path"}  # runs that differ in these are one system
 
@@ -79,18 +79,20 @@ def _name_and_path(argument: str) -> tuple[str, Path]:
 
 def _label_runs(records: Mapping[Path, RunRecord]) -> dict[Path, str]:
     """Each run by the settings in which it differs from others."""
-    settings = {path: dict(_flat(record.settings)) for path, record in records.items()}
-    keys = dict.fromkeys(key for values in settings.values() for key in values if key not in _NOT_SETTINGS)
+    settings = {
+        path: {key: as_text(value) for key, value in flatten(record.settings) if key not in _NOT_SETTINGS}
+        for path, record in records.items()
+    }
+
+    def distinct(keys: Sequence[str]) -> int:
+        return len({tuple(map(values.get, keys)) for values in settings.values()})
+
+    keys = dict.fromkeys(key for values in settings.values() for key in values)
     varied = [key for key in keys if len({values[key] for values in settings.values() if key in values}) > 1]
+    for key in keys:  # one that some runs lack is named only if nothing else tells them apart
+        if distinct([*varied, key]) > distinct(varied):
+            varied.append(key)
     return {
         path: describe({key: values[key] for key in varied if key in values}, varied) or "runs"
         for path, values in settings.items()
     }
-
-
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, str]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping) and key not in ("overrides", "per_type"):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, str(value)

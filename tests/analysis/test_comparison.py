@@ -15,8 +15,8 @@ from tests.study.helpers import write_run
 
 @pytest.fixture
 def run(tmp_path, tiny_corpus):
-    def write(template, seed, dev, test=0.5, **data):
-        model = {"encoder": "some/encoder", "questions": {"template": template}}
+    def write(template, seed, dev, test=0.5, questions=None, **data):
+        model = {"encoder": "some/encoder", "questions": {"template": template} | (questions or {})}
         data = {"path": tiny_corpus, "language": "ru", "few_shot_types": ["CITY"]} | data
         settings = RunSettings(data=data, model=model, seed=seed, objective="micro_f1", score_test=True)
         return write_run(plan_run(settings), tmp_path / "runs", dev, test)
@@ -27,7 +27,7 @@ def run(tmp_path, tiny_corpus):
 @pytest.mark.parametrize("metric", ["micro_f1", "macro_f1", "general_macro_f1", "few_shot_macro_f1"])
 def test_the_scores_are_the_scorers(run, metric):
     folders = [run("keyword", 2, 0.4), run("keyword", 1, 0.7)]
-    [standing] = compare(find_systems(each.path for each in folders), metric).systems
+    [standing] = compare(find_systems(folder.path for folder in folders), metric).systems
     expected = {each.record.settings["seed"]: getattr(each.record.dev, metric) for each in folders}
     assert standing.scores == pytest.approx(expected)
 
@@ -35,7 +35,7 @@ def test_the_scores_are_the_scorers(run, metric):
 def test_runs_are_grouped_by_setting_and_dev_chooses_the_best_even_for_test(run, cli):
     folders = [run("keyword", seed, 0.3, test=1) for seed in (1, 2)]
     folders += [run("examples", seed, 1, test=0.2) for seed in (1, 2)]
-    result = json.loads(cli("compare", *(each.path for each in folders), "--split", "test", "--json").out)
+    result = json.loads(cli("compare", *(folder.path for folder in folders), "--split", "test", "--json").out)
     best, other = result["systems"]
     assert (result["chosen_on"], best["name"], other["name"]) == (
         "dev",
@@ -43,7 +43,10 @@ def test_runs_are_grouped_by_setting_and_dev_chooses_the_best_even_for_test(run,
         "template=keyword",
     )
     assert other["gap"]["points"] == pytest.approx(100 - best["mean"]) and other["gap"]["is_significant"]
-    assert "Significantly ahead of" in cli("compare", *(each.path for each in folders), "--split", "test").out
+    assert (
+        "Significantly ahead of"
+        in cli("compare", *(folder.path for folder in folders), "--split", "test").out
+    )
 
 
 def test_files_compare_with_runs_whatever_their_order_and_ids(run, cli, tmp_path, tiny_corpus):
@@ -79,3 +82,18 @@ def test_a_real_submission_gets_its_official_score(shared):
     system = System("submission", {1: shared / "cases/score/runne-test-submission.jsonl"})
     [standing] = compare([system], "few_shot_macro_f1", "test", shared / "data/runne").systems
     assert round(standing.mean, 2) == 48.16 and standing.interval[0] < 43 and standing.interval[1] > 53
+
+
+def test_runs_that_differ_only_in_a_setting_that_one_lacks_are_two_systems(run):
+    folders = run("keyword", 1, 0.5), run("keyword", 1, 0.5, rename={"PERSON": "NAME"})
+    assert [system.name for system in find_systems(folder.path for folder in folders)] == [
+        "runs",
+        "PERSON=NAME",
+    ]
+
+
+def test_a_control_is_never_the_best(run):
+    real, control = run("keyword", 1, 0.3), run("keyword", 1, 0.9, questions={"control": "swapped"})
+    comparison = compare(find_systems([control.path, real.path]))
+    assert [system.name for system in comparison.might_be_best] == ["control=none"]
+    assert comparison.systems[1].is_control and comparison.systems[1].gap.points > 0
