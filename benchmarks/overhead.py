@@ -38,7 +38,7 @@ def measure(folder: Path, trials: int) -> dict[str, Any]:
     path = write_study(folder, search=SEARCH, sampler={"kind": "tpe", "trials": trials})
     starts = []
 
-    def execute(plan: RunPlan, runs: Path, _: object, on_epoch: object, preparing: object) -> None:
+    def execute(plan: RunPlan, runs: Path, _: object, on_epoch: object, **options: object) -> None:
         starts.append(time.process_time())
         write_run(plan, runs, 1 - plan.settings.model.training.dropout, on_epoch=on_epoch)
 

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +10,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lab.cli.common import JsonOption, SetOption, duration, print_json, print_note, print_table, show_progress
+from lab.cli.common import (
+    JsonOption,
+    SetOption,
+    duration,
+    print_json,
+    print_note,
+    print_table,
+    printable,
+    show_progress,
+)
 from lab.config import parse_overrides
 from lab.errors import LabError
-from lab.study.servers import Address, Servers
+from lab.study.servers import Servers
 from lab.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,10 +34,6 @@ app = typer.Typer(help="Plan, run and follow a study.", no_args_is_help=True, ri
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY.yaml", help="The study file.")]
 WorkersOption = Annotated[
     int, typer.Option(min=1, help="Runs to train at once: one per GPU, or sharing the CPU's threads.")
-]
-StorageOption = Annotated[
-    str | None,
-    typer.Option(envvar="LAB_STORAGE", metavar="URL", help="The PostgreSQL database that machines share."),
 ]
 TrackingOption = Annotated[
     str | None,
@@ -58,27 +64,49 @@ def plan(
     estimate: Annotated[bool, typer.Option(help="Load the encoders, check the runs and time them.")] = True,
 ) -> None:
     """List the distinct runs, which of them are done, and how long the rest will take."""
+    from lab.scoring.power import describe_power
+    from lab.study.changes import pending_causes
     from lab.study.forecast import forecast
     from lab.study.results import read_results
 
-    results = read_results(_read(path, overrides), Workspace.find())
+    study = _read(path, overrides)
+    results = read_results(study, Workspace.find())
     expected = forecast(results) if estimate else None
-    seconds = expected.by_run if expected else {}
+    times = {run: duration(seconds) for run, seconds in expected.by_run.items()} if expected else {}
     rows = [
-        (run.id, trial.label, run.seed, run.state, duration(seconds[run.id]) if run.id in seconds else None)
+        (run.id, trial.label, run.name.removeprefix("seed "), run.state, times.get(run.id))
         for trial in (*results.trials, *results.finalists)
         for run in trial.runs
     ]
     if rows:
-        print_table(("Run", "Setting", "Seed", "State", "Estimate"), rows, results.study.name)
+        print_table(("Run", "Setting", "Seed", "State", "Estimate"), rows, study.name)
+    _print_needed(results, times)
     counts = results.counts()
     typer.echo(f"Distinct runs: {sum(counts.values())}, of which {counts['complete']} complete.")
+    for cause, count in pending_causes(results).items():
+        typer.echo(printable(f"{count} pending because {cause}."))
     if results.unproposed_runs:
         typer.echo(f"TPE will choose the settings of {results.unproposed_runs} of them as results come in.")
     if expected and expected.total:
         typer.echo(f"The rest will take about {duration(expected.total)} with one worker.")
-    if seconds.keys() - {run for run, *_ in rows}:
+    if times.keys() - {run for run, *_ in rows}:
         typer.echo("That includes the trunks, teachers or members that these runs need first.")
+    settings = len(results.contenders) + sum(results.unproposed.values())
+    typer.echo(describe_power(settings, len(study.seeds), results.seed_deviation, results.runs_in_a_repeat))
+
+
+def _print_needed(results: "StudyResults", times: dict[str, str] | None = None) -> None:
+    """Trunks and the like, with their scores."""
+    from lab.scoring import find_metric
+
+    for run in results.needed:
+        name, standing = run.folder.path.name, run.failure or run.state
+        if record := run.record:
+            metric = find_metric(record.settings["objective"])
+            standing = f"dev {metric.label} {getattr(record.dev, metric.name, None) or 0:.1f}"
+        if times and name in times:
+            standing += f", about {times[name]}"
+        typer.echo(printable(f"The {run.role} {name}: {standing}"))
 
 
 @app.command()
@@ -87,18 +115,22 @@ def run(
     overrides: SetOption = None,
     workers: WorkersOption = 1,
     max_minutes: Annotated[float | None, typer.Option(min=0, help="Start no run after this long.")] = None,
-    storage: StorageOption = None,
     tracking: TrackingOption = None,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Train the complete runs again too.")] = False,
 ) -> None:
     """Run or resume a study, then rank its trials and write its report."""
     from lab.report.findings import findings
     from lab.report.page import write_report
     from lab.report.tables import ranking_table
     from lab.study.runner import run_study
+    from lab.study.tracking import publish_report
 
-    study, servers = _read(path, overrides), Servers.parse(storage, tracking)
+    study, servers = _read(path, overrides), Servers.parse(tracking=tracking)
     with _tidy_termination(), show_progress() as progress:
-        results = run_study(study, Workspace.find(), workers, progress, print_note, servers, max_minutes)
+        results = run_study(
+            study, Workspace.find(), workers, progress, print_note, servers, max_minutes, retrain
+        )
+    _print_needed(results)
     if results.ranked:
         table = ranking_table(results, brief=True)
         print_table(table.header, table.rows, study.name)
@@ -106,31 +138,31 @@ def run(
         table = ranking_table(results.final, brief=True)
         print_table(table.header, table.rows, "The finalists, on fresh seeds")
     typer.echo("\n".join(findings(results)))
-    page = write_report(results)
-    _attach_views(results, servers.tracking)
-    browser = f"at {servers.tracking.url}" if servers.tracking else "with `lab ui`"
-    best = f"Best run: {results.best_run.folder.path}\n" if results.best_run else ""
-    typer.echo(f"\n{best}Report: {page}\nBrowse the runs {browser}.")
-    if failures := [
-        f"{trial.label}, seed {run.seed}: {run.failure}"
-        for trial in (*results.trials, *results.finalists)
-        for run in trial.runs
-        if run.state == "failed"
-    ]:
-        raise LabError("\n  ".join(["These runs failed. The same command tries them again.", *failures]))
-
-
-def _attach_views(results: "StudyResults", server: Address | None) -> None:
-    """Put the report's attention views beside their runs in MLflow."""
-    from lab.report.attention_views import ATTENTION_FOLDER
-    from lab.study.tracking.artifacts import attach
-
-    workspace = results.workspace
+    if results.best_run:
+        typer.echo(f"\nBest run: {results.best_run.folder.path}")
     try:
-        for views in (workspace.reports / results.study.name / ATTENTION_FOLDER).glob("*/"):
-            attach(workspace, views.name, sorted(views.glob("*.html")), ATTENTION_FOLDER, server)
-    except Exception:  # MLflow's faults are of many classes, and none of them spoils the report
-        print_note("The attention views are in the report, but could not be added to MLflow.")
+        page = write_report(results)
+    except LabError as error:  # the runs are trained, whatever keeps an earlier report in place
+        print_note(str(error))
+    else:
+        publish_report(results, page.parent, servers.tracking, print_note)
+        typer.echo(f"Report: {page}")
+    typer.echo(f"Browse the runs {f'at {servers.tracking.url}' if servers.tracking else 'with `lab ui`'}.")
+    _raise_failures(results)
+
+
+def _raise_failures(results: "StudyResults") -> None:
+    by_cause = defaultdict(list)
+    for trial in *results.trials, *results.finalists:
+        for run in trial.runs:
+            if run.state == "failed":
+                by_cause[run.failure].append(f"{trial.label}, {run.name}")
+    lines = [
+        f"{first}{f' and {len(others)} more' if others else ''}: {cause}"
+        for cause, (first, *others) in by_cause.items()
+    ]
+    if lines:
+        raise LabError("\n  ".join(["These runs failed. The same command tries them again.", *lines]))
 
 
 def _print_counts(results: "StudyResults", as_json: bool) -> None:
@@ -138,6 +170,7 @@ def _print_counts(results: "StudyResults", as_json: bool) -> None:
         print_json(results.counts())
     else:
         typer.echo(", ".join(f"{count} {state}" for state, count in results.counts().items()))
+        _print_needed(results)
 
 
 @app.command()
@@ -152,17 +185,17 @@ def status(path: StudyArgument, overrides: SetOption = None, as_json: JsonOption
 def sync(
     path: StudyArgument,
     overrides: SetOption = None,
-    storage: StorageOption = None,
     tracking: TrackingOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rebuild MLflow's and Optuna's indexes from the run folders, and exchange those with a cluster."""
+    """Rebuild MLflow's and Optuna's indexes from the run folders."""
     from lab.study.runner import sync_study
+    from lab.study.tracking import publish_report
 
-    study, servers = _read(path, overrides), Servers.parse(storage, tracking)
+    study, servers = _read(path, overrides), Servers.parse(tracking=tracking)
     with _tidy_termination(), show_progress() as progress:
         results = sync_study(study, Workspace.find(), servers, progress)
-    _attach_views(results, servers.tracking)
+    publish_report(results, results.workspace.reports / study.name, servers.tracking, None)
     _print_counts(results, as_json)
 
 
@@ -181,12 +214,12 @@ def clean(
             return
         rows = [
             (
-                each.run.path.name,
-                "weights" if each.with_weights else "checkpoint",
-                each.reason,
-                each.size / 1e6,
+                surplus.run.path.name,
+                "weights" if surplus.with_weights else "checkpoint",
+                surplus.reason,
+                surplus.size / 1e6,
             )
-            for each in found.surplus
+            for surplus in found.surplus
         ]
         print_table(("Run", "To delete", "Why", "MB"), rows)
         size = f"{sum(row[-1] for row in rows):,.1f} MB"

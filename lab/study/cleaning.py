@@ -33,16 +33,18 @@ class Cleaning:
     _folder: StudyFolder
 
     def delete(self) -> None:
-        ledger = self._folder.read()
+        state = self._folder.read()
         kept = kept_by_others(self._folder)  # claims may have come while the user was asked
-        for each in self.surplus:
-            if each.with_weights and each.run.path.name not in kept and is_expendable(each.run):
-                each.run.drop_weights()
-                ledger.weights_made.discard(each.run.path.name)
-                ledger.weights_kept.discard(each.run.path.name)
-            if not each.run.is_running:
-                each.run.drop_leftovers()
-        self._folder.write(ledger)
+        for surplus in self.surplus:
+            run, name = surplus.run, surplus.run.path.name
+            if surplus.with_weights and name not in kept and is_expendable(run):
+                run.drop_weights()
+                state.weights_made.discard(name)
+                for claim in state.claims:
+                    claim.runs.discard(name)
+            if not run.is_running:
+                run.drop_leftovers()
+        self._folder.write(state)
 
 
 @contextmanager
@@ -57,10 +59,12 @@ def cleaning(study: Study, workspace: Workspace) -> Iterator[Cleaning]:
 
 def _find_surplus(study: Study, folder: StudyFolder) -> Iterator[Surplus]:
     results = read_results(study, folder.workspace)
-    trials = [*results.trials, *results.finalists]
+    trials = [*results.listed, *results.finalists]
     current = {run.id: run for trial in trials for run in trial.runs}
-    wanted = wanted_weights(study, trials) | {each.trunk for trial in trials for each in trial.records}
-    for name in sorted(folder.read().weights_made - kept_by_others(folder)):
+    wanted = wanted_weights(study, trials) | {record.trunk for trial in trials for record in trial.records}
+    if study.overrides:  # the file's own best model is not theirs to give up
+        wanted |= {run for claim in results.state.claims if not claim.overrides for run in claim.runs}
+    for name in sorted(results.state.weights_made - kept_by_others(folder)):
         run, result = RunFolder(folder.workspace.runs / name), current.get(name)
         if run.is_running or (result and not result.is_settled):  # it resumes from its checkpoint
             continue

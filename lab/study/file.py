@@ -1,11 +1,11 @@
 """Reading a study file: how base, variants, search and overrides combine into runs."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import sha256
-from itertools import permutations, product
+from itertools import permutations
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,50 +13,24 @@ from pydantic import BaseModel
 
 from lab.config import override, read_yaml, validate
 from lab.errors import LabError
-from lab.models.settings import ReaderSettings
 from lab.runs.settings import RunSettings
+from lab.scoring import find_metric
+from lab.study.controls import control_variants
 from lab.study.overrides import apply_overrides, holds, pin, value_at, without
 from lab.study.schema import BASE, Finalists, Pruner, Sampler, StudyFile, VariantEntry
-from lab.study.space import Range, Space, Values, as_text, cells, probes
+from lab.study.space import Axis, Range, Space, Values, as_text, cells, probes
+from lab.study.variant import Variant
 
 # Trials can be compared only if they agree on these, so the study's own key sets each for all of them.
 _STUDY_KEY_OF = {"seed": "seeds", "objective": "objective", "score_test": "score_test"}
-_QUESTIONS = "model.questions"
-
-
-@dataclass(frozen=True)
-class Variant:
-    """One system of a study: the settings that all its runs share, and the space searched around them."""
-
-    name: str
-    fixed: Mapping[str, Any]
-    space: Space
-    file: Path
-    control_of: str | None = None  # the variant whose questions this one empties or swaps
-    control: str | None = None  # which control it is
-
-    def settings(self, values: Values, seed: int | None = None) -> RunSettings:
-        """The run at one point of the space."""
-        with self.blame(values):
-            run = override(self.fixed, values | ({} if seed is None else {"seed": seed}))
-            return validate(RunSettings, run, "", self.file.parent)
-
-    @contextmanager
-    def blame(self, values: Values) -> Iterator[None]:
-        """Make an error say which part of the study file led to it."""
-        try:
-            yield
-        except LabError as error:
-            part = BASE if self.name == BASE else f"variants.{self.name}"
-            point = ", ".join(f"{path}={as_text(value)}" for path, value in values.items())
-            lines = [line.removeprefix(": ") for line in str(error).splitlines()]
-            where = f"  (in {part}{f', where search gives {point}' if point else ''})"
-            raise LabError("\n".join([f"{self.file}: {lines[0]}", *lines[1:], where])) from error
+# Format 1 had neither. They follow from the rest of the file, so they stay out of its digest.
+_IMPLIED_CONTROLS = "padded", "absent_terms"
 
 
 @dataclass(frozen=True)
 class Study:
     name: str
+    file: Path
     variants: Mapping[str, Variant]
     sampler: Sampler
     seeds: tuple[int, ...]
@@ -67,6 +41,9 @@ class Study:
     pruner: Pruner | None = None
     finalists: Finalists | None = None
     type_folds: int = 0
+    paper: Mapping[str, Any] = field(default_factory=dict)
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # with which the file was read
+    implied_controls: tuple[str, ...] = ()
 
     @property
     def objectives(self) -> tuple[str, ...]:
@@ -80,19 +57,32 @@ class Study:
         """All of a grid, or every choice and bound of a space that is sampled."""
         return probes(variant.space) if self.samples(variant) else list(cells(variant.space) or ())
 
-    @property
+    @cached_property
+    def spanning_runs(self) -> list[RunSettings]:
+        """A few runs that between them have every choice and bound of the search."""
+        return [
+            variant.settings(point) for variant in self.variants.values() for point in probes(variant.space)
+        ]
+
+    @cached_property
     def digest(self) -> str:
         """Changes when the file asks for other runs, and not when it is moved."""
-        variants = [(each.name, each.fixed, each.space) for each in self.variants.values()]
-        return sha256(json.dumps([variants, self.sampler, self.seeds], default=repr).encode()).hexdigest()
+        asked = [
+            (variant.name, variant.fixed, variant.space)
+            for variant in self.variants.values()
+            if variant.control not in self.implied_controls
+        ]
+        parts = [asked, self.sampler, self.seeds, *filter(None, [self.type_folds])]
+        return sha256(json.dumps(parts, default=repr).encode()).hexdigest()
 
 
-def read_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+def read_study(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Study:
     """Read and check a study file, without opening its corpus.
 
     `overrides` maps dotted paths to values. The path of a run's setting, with or without `base.` in front,
     fixes it in every run, even where it is searched or a variant sets it.
     """
+    path = Path(path)
     values, pinned = apply_overrides(read_yaml(path), overrides or {})
     file = validate(StudyFile, values, path)
     objectives = iter(file.objective or ())
@@ -109,12 +99,14 @@ def read_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
         variants[name] = _derive(Variant(name, base, search, path), entry, own, pinned)
     # Checking the base then names a setting that no model has.
     stray = {
-        at: value for at, value in pinned.items() if not any(holds(v.fixed, at) for v in variants.values())
+        at: value
+        for at, value in pinned.items()
+        if not any(holds(variant.fixed, at) for variant in variants.values())
     }
     variants[BASE] = replace(variants[BASE], fixed=override(variants[BASE].fixed, stray))
     variants = {name: _with_typed_ranges(variant) for name, variant in variants.items()}
-    if file.controls is not False:
-        variants |= _controls(variants, {} if file.controls is True else file.controls, file.sampler)
+    if file.controls:
+        variants |= control_variants(variants, file.controls, file.sampler)
 
     point = probes(variants[BASE].space)[0]
     first = variants[BASE].settings(point)
@@ -125,6 +117,7 @@ def read_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
         raise LabError(f"{path}: finalists.seeds: the search uses {used} too. Give seeds that chose nothing.")
     study = Study(
         name=file.name,
+        file=path.absolute(),
         variants=variants,
         sampler=file.sampler,
         seeds=seeds,
@@ -134,57 +127,42 @@ def read_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
         second_objective=next(objectives, None),
         pruner=file.pruner,
         finalists=file.finalists,
+        type_folds=file.type_folds,
+        paper=file.paper,
+        overrides=dict(overrides or {}),
+        implied_controls=() if not file.controls or file.controls.kinds else _IMPLIED_CONTROLS,
     )
-    runs = [each.settings(point) for each in variants.values() for point in study.points_to_check(each)]
-    for name in study.objectives:
-        _check_comparable({run.model.asked for run in runs}, name, path)
+    runs = [
+        variant.settings(point) for variant in variants.values() for point in study.points_to_check(variant)
+    ]
+    for objective in study.objectives:
+        (_check_folds if study.type_folds else _check_comparable)(runs, objective, path)
     return study
 
 
-def _check_comparable(groups: set[str], objective: str, file: Path) -> None:
+def _check_comparable(runs: list[RunSettings], objective: str, file: Path) -> None:
     """A run is scored on the types that it asks, so the objective must average those that all do."""
-    shared = {"few_shot": "few_shot_macro_f1", "frequent": "general_macro_f1"}
-    if len(groups) > 1 and {shared[each] for each in groups - {"all"}} != {objective}:
+    groups = {"few_shot" if run.model.asked == run.data.few_shot_types else run.model.asked for run in runs}
+    if len(groups) > 1 and groups - {"all"} != {find_metric(objective).types}:
         raise LabError(
-            f"{file}: its runs ask different types ({', '.join(sorted(groups))}), so their {objective} "
-            "doesn't compare. Give them one model.types, or an objective over the types that all ask."
+            f"{file}: its runs ask different types ({', '.join(sorted(map(as_text, groups)))}), so their "
+            f"{objective} doesn't compare. Give them one model.types, "
+            "or an objective over types that all ask."
         )
 
 
-def _controls(variants: Mapping[str, Variant], wording: Values, sampler: Sampler) -> dict[str, Variant]:
-    """Each reader with empty and with swapped questions, at its first wording and the rest of its grid."""
-    controls = {}
-    readers = filter(None, map(_readers_of, variants.values()))
-    for variant, control in product(readers, ("empty", "swapped")):
-        name = control if variant.name == BASE else f"{variant.name}-{control}"
-        if name in variants:
-            raise LabError(f"{variant.file}: variants.{name}: a control has this name. Choose another.")
-        if other := next((path for path in wording if not path.startswith(f"{_QUESTIONS}.")), None):
-            raise LabError(
-                f"{variant.file}: controls: takes true, or paths under {_QUESTIONS}, not '{other}'."
-            )
-        space = {
-            path: axis
-            for path, axis in variant.space.items()
-            if sampler.kind == "grid" and not path.startswith(_QUESTIONS)
-        }
-        first = {path: value for path, value in probes(variant.space)[0].items() if path not in space}
-        fixed = override(override(variant.fixed, first), wording | {f"{_QUESTIONS}.control": control})
-        controls[name] = Variant(name, fixed, space, variant.file, variant.name, control)
-    return controls
-
-
-def _readers_of(variant: Variant) -> Variant | None:
-    """The variant without the baselines that it searches, unless it has nothing else."""
-
-    def reads(values: Values) -> bool:
-        return isinstance(variant.settings(probes(variant.space)[0] | values).model, ReaderSettings)
-
-    for path in "model", "model.kind":
-        if isinstance(choices := variant.space.get(path), list):
-            readers = [each for each in choices if reads({path: each})]
-            return replace(variant, space={**variant.space, path: readers}) if readers else None
-    return variant if reads({}) else None
+def _check_folds(runs: list[RunSettings], objective: str, file: Path) -> None:
+    if any(run.data.few_shot_types for run in runs):
+        raise LabError(
+            f"{file}: type_folds makes every type few-shot in turn. Leave out data.few_shot_types."
+        )
+    if any(run.model.asked not in ("all", "few_shot") for run in runs):
+        raise LabError(f"{file}: with type_folds, a run must ask its fold's types. Leave out model.types.")
+    if find_metric(objective).types == "frequent":
+        raise LabError(
+            f"{file}: objective: with type_folds every type is scored as a few-shot one, so there is no "
+            f"{objective}. Choose macro_f1 or macro_ap."
+        )
 
 
 def _read_space(entries: Mapping[str, Any], where: str, sampler: Sampler, file: Path) -> Space:
@@ -192,7 +170,7 @@ def _read_space(entries: Mapping[str, Any], where: str, sampler: Sampler, file: 
     for outer, inner in permutations(entries, 2):
         if inner.startswith(f"{outer}."):
             raise LabError(f"{file}: {where}: '{inner}' lies inside '{outer}'. Search only one of them.")
-    space: dict[str, list[Any] | Range] = {}
+    space: dict[str, Axis] = {}
     for path, axis in entries.items():
         source = f"{file}: {where}.{path}"
         if isinstance(axis, list) and axis:
@@ -248,7 +226,6 @@ def _with_typed_ranges(variant: Variant) -> Variant:
     space = dict(variant.space)
     for path, axis in space.items():
         if isinstance(axis, Range):
-            # At the top, since a count of 0 may be stored as None.
             example = variant.settings(probes(variant.space)[0] | {path: axis.high}).model_dump()
             number = int if isinstance(value_at(example, path), int) else float
             space[path] = Range(low=number(axis.low), high=number(axis.high), log=axis.log)

@@ -1,16 +1,20 @@
-"""Checking and timing the runs that a study has yet to train. Both load the encoders."""
+"""Checking and timing the runs that a study has yet to train."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
+from lab.corpus import Corpus
 from lab.corpus.audit import training_notes
-from lab.runs.folder import RunFolder
+from lab.errors import LabError
+from lab.runs.estimate import Timings, estimate_seconds
+from lab.runs.folder import unmet_needs
 from lab.runs.plan import RunPlan, plan_run
-from lab.study.file import Variant
+from lab.runs.revisions import PINS_FILE, pinned
 from lab.study.results import StudyResults
 from lab.study.space import Values
-from lab.study.trials import plan_at
+from lab.study.variant import Variant
 
 
 @dataclass(frozen=True)
@@ -21,51 +25,90 @@ class Forecast:
 
 def check_pending(results: StudyResults) -> list[str]:
     """Raise now what would otherwise stop a run hours into the study, and give the notes on its data."""
-    corpora = {}
-    for variant, values, plan in (*_pending(results), *_stand_ins(results)):
-        from lab.runs.execution import check_run  # a finished study needs no torch
+    _check_revisions(results)
+    corpora: dict[object, Corpus] = {}
+    for variant, values, plans in (*_pending(results), *_stand_ins(results)):
+        _check(results, variant, values, plans)
+        corpora |= {frozenset(plan.corpus.digests.items()): plan.corpus for plan in plans}
+    notes = [note for corpus in corpora.values() for note in training_notes(corpus)]
+    for folds in results.planner.folds.values() if corpora else ():
+        notes += [
+            f"{name} is in no fold and has no score: {why}." for name, why in folds.always_frequent.items()
+        ]
+    return list(dict.fromkeys(notes))
 
-        with variant.blame(values):
-            check_run(plan)
-            if second := results.study.second_objective:
-                plan_run(plan.settings.model_copy(update={"objective": second}))
-        corpora[frozenset(plan.corpus.digests.items())] = plan.corpus
-    return list(dict.fromkeys(note for corpus in corpora.values() for note in training_notes(corpus)))
+
+def _check(results: StudyResults, variant: Variant, values: Values, plans: list[RunPlan]) -> None:
+    from lab.runs.execution import check_run  # a finished study needs no torch
+
+    with variant.blame(values):
+        for plan in plans:
+            check_run(plan, results.workspace.runs)
+        if second := results.study.second_objective:
+            plan_run(plans[0].settings.model_copy(update={"objective": second}))
+
+
+def _check_revisions(results: StudyResults) -> None:
+    """A workspace pins each hub encoder, but runs may have been copied in from another."""
+    revisions: dict[str, dict[str, str]] = defaultdict(dict)  # who has each commit, by encoder
+    runs = [run for trial in (*results.trials, *results.finalists) for run in trial.runs]
+    for record in filter(None, [run.record for run in runs] + [run.record for run in results.needed]):
+        if record.encoder_revision and (encoder := record.model.hub_encoder):
+            revisions[encoder].setdefault(record.encoder_revision, f"the run {record.id}")
+    unfinished = (*_pending(results), *_stand_ins(results)) if revisions else ()
+    for encoder in {plan.settings.model.hub_encoder for *_, plans in unfinished for plan in plans}:
+        if encoder and encoder in revisions:
+            commit = pinned(encoder, results.workspace.runs).rpartition("@")[2]
+            revisions[encoder].setdefault(commit, f"runs/{PINS_FILE}, for the pending runs")
+    for encoder, holders in revisions.items():
+        if len(holders) > 1:
+            raise LabError(
+                f"The study would mix two revisions of {encoder}: "
+                f"{', and '.join(f'{commit} ({holder})' for commit, holder in holders.items())}. "
+                f"Put the one that you want in runs/{PINS_FILE}, or train all the runs again with --retrain."
+            )
 
 
 def forecast(results: StudyResults) -> Forecast:
     """How long the rest will take on this machine with one worker, from timing a few steps."""
-    from lab.runs.estimate import estimate_seconds
-
-    check_pending(results)
-    by_run = {plan.id: estimate_seconds(plan) for _, _, plan in _pending(results)}
-    planned = [plan for *_, plan in (*_pending(results), *_stand_ins(results))]
-    loaded = {each.id for plan in planned for each in (plan.trunk, plan.teacher) if each}
-    by_run |= {
-        name: estimate_seconds(each)
-        for name, each in {each.id: each for plan in planned for each in plan.needs}.items()
-        if not RunFolder.of(each, results.workspace.runs).satisfies(each, weights=name in loaded)
-    }
-    typical: dict[str, list[float]] = {}
-    for variant, _, plan in _stand_ins(results):
-        typical.setdefault(variant.name, []).append(estimate_seconds(plan))
+    trials, stand_ins = list(_pending(results)), list(_stand_ins(results))
+    if not trials and not stand_ins:
+        return Forecast({}, 0)
+    for variant, values, plans in (*trials, *stand_ins):
+        # Checking loads torch, so one that has passed on this machine is remembered.
+        timings, key = Timings(plans[0].settings.device), [results.study.objectives, plans[0].id]
+        if not timings.get(key):
+            _check(results, variant, values, plans)
+            timings.put(key, True)
+    pending = [plan for *_, plans in trials for plan in plans]
+    by_run = {plan.id: estimate_seconds(plan) for plan in pending}
+    waiting = [*pending, *(plan for *_, plans in stand_ins for plan in plans)]
+    while waiting:
+        for need in unmet_needs(waiting.pop(), results.workspace.runs):
+            if need.plan.id not in by_run:
+                by_run[need.plan.id] = estimate_seconds(need.plan)
+                waiting.append(need.plan)
+    typical: dict[str, list[float]] = {}  # the seconds of a seed, by variant
+    for variant, _, plans in stand_ins:
+        typical.setdefault(variant.name, []).append(sum(map(estimate_seconds, plans)))
     unproposed = sum(fmean(seconds) * results.unproposed[name] for name, seconds in typical.items())
-    known = [*by_run.values()] or [seconds for each in typical.values() for seconds in each] or [0]
-    unchosen = unproposed * len(results.study.seeds) + fmean(known) * results.unchosen_finalist_runs
+    a_run = [by_run[plan.id] for plan in pending]
+    a_run += [seconds / results.runs_in_a_repeat for of_variant in typical.values() for seconds in of_variant]
+    unchosen = unproposed * len(results.study.seeds) + fmean(a_run) * results.unchosen_finalist_runs
     return Forecast(by_run, sum(by_run.values()) + unchosen)
 
 
-def _pending(results: StudyResults) -> Iterator[tuple[Variant, Values, RunPlan]]:
+def _pending(results: StudyResults) -> Iterator[tuple[Variant, Values, list[RunPlan]]]:
     for result in *results.trials, *results.finalists:
-        variant, values = results.study.variants[result.trial.variant], result.trial.values
-        if seeds := [run.seed for run in result.runs if run.state not in ("complete", "pruned")]:
-            plan = plan_at(variant, values, seeds[0])
-            yield from ((variant, values, plan.with_seed(seed)) for seed in seeds)
+        if names := {run.id for run in result.runs if run.state not in ("complete", "pruned")}:
+            plans = [plan for plan in results.planner.plans_of(result.trial) if plan.id in names]
+            if plans:
+                yield results.study.variants[result.trial.variant], result.trial.values, plans
 
 
-def _stand_ins(results: StudyResults) -> Iterator[tuple[Variant, Values, RunPlan]]:
-    """Runs that span the space, in place of those that TPE has yet to choose."""
+def _stand_ins(results: StudyResults) -> Iterator[tuple[Variant, Values, list[RunPlan]]]:
+    """A seed's runs at points that span the space, in place of those that TPE has yet to choose."""
     study = results.study
     for name, variant in study.variants.items():
         for values in study.points_to_check(variant) if results.unproposed[name] else ():
-            yield variant, values, plan_at(variant, values, study.seeds[0])
+            yield variant, values, results.planner.plans(variant, values, study.seeds[0])

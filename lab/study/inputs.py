@@ -10,23 +10,23 @@ from lab.corpus.description import described, find_descriptions
 from lab.corpus.reading import files_of
 from lab.errors import LabError
 from lab.files import RESOURCES, files_under
-from lab.runs.settings import RunSettings
+from lab.registry import plugin_files
 from lab.study.file import Study
-from lab.study.space import Range, probes
 
 
 def lacks_inputs(study: Study) -> bool:
     paths = {
-        path for run in _spanning_runs(study) for path in (run.data.path, *_paths_in(run.model.model_dump()))
+        path for run in study.spanning_runs for path in (run.data.path, *_paths_in(run.model.model_dump()))
     }
     return any(path.is_absolute() and not path.exists() for path in paths)
 
 
 def stamp_inputs(study: Study) -> str:
-    """Changes with any file that the settings name, and with the lab's own code and templates."""
-    runs = _spanning_runs(study)
+    """Changes with any file that the settings name, and with the lab's and plugins' code and templates."""
+    runs = study.spanning_runs
     corpora = {path for run in runs for path in (run.data.path, *run.data.extra)}
     files = {file for pattern in ("*.py", "*.yaml", "*.txt") for file in RESOURCES.parent.rglob(pattern)}
+    files.update(plugin_files())
     try:
         named: list[Any] = [run.model_dump() for run in runs]
         for corpus in corpora:
@@ -36,29 +36,15 @@ def stamp_inputs(study: Study) -> str:
         statuses = [(str(file), file.stat()) for file in files]
     except (LabError, OSError):
         return "unreadable"  # planning will say why
-    stamps = sorted((name, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for name, each in statuses)
+    stamps = sorted(
+        (name, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in statuses
+    )
     return sha256(repr(stamps).encode()).hexdigest()
-
-
-def _spanning_runs(study: Study) -> list[RunSettings]:
-    """Between them, they name every file. A number names none, so one of each list of numbers is enough."""
-    runs = []
-    for variant in study.variants.values():
-        space = {
-            path: axis[:1] if not isinstance(axis, Range) and _all_numbers(axis) else axis
-            for path, axis in variant.space.items()
-        }
-        runs += [variant.settings(values) for values in probes(space)]
-    return runs
-
-
-def _all_numbers(choices: list[Any]) -> bool:
-    return all(isinstance(choice, int | float) for choice in choices)
 
 
 def _paths_in(value: Any) -> Iterator[Path]:
     if isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _paths_in(each)
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths_in(item)
     elif isinstance(value, str | Path) and (path := Path(value)).is_absolute() and path.name:
         yield path

@@ -5,10 +5,10 @@ from typing import Any
 
 from lab.config import override
 from lab.errors import LabError, suggest
-from lab.models.kinds import KINDS
+from lab.models import settings_class
 from lab.runs.settings import RunSettings
 from lab.study.schema import StudyFile
-from lab.study.space import Range, Space, Values
+from lab.study.space import Axis, Space, Values
 
 _ABSENT = object()
 
@@ -41,14 +41,17 @@ def _put(group: Any, keys: list[str], value: Any) -> dict[str, Any]:
 
 def _spell_out_kinds(values: dict[str, Any]) -> dict[str, Any]:
     named = (key for key in ("sampler", "pruner") if isinstance(values.get(key), str))
-    return values | {key: {"kind": values[key]} for key in named}
+    values = values | {key: {"kind": values[key]} for key in named}
+    if isinstance(kinds := values.get("controls"), list) and kinds:
+        values["controls"] = {"kinds": kinds}
+    return values
 
 
 def pin(run: Mapping[str, Any], pinned: Values) -> dict[str, Any]:
-    """A setting that this kind of model lacks is passed over, or passed on to an ensemble's members."""
+    """A setting that this kind of model lacks is passed over, or passed on to the models inside it."""
     kind, members = (value_at(override(run, pinned), f"model.{key}") for key in ("kind", "members"))
-    keys = set(KINDS.get(str(kind), KINDS["joint"]).model_fields)
-    keys -= {"tune_thresholds"} if kind == "ensemble" else set()  # it has the key only to refuse it
+    model = settings_class(None if kind is _ABSENT else kind)
+    keys = model.model_fields.keys() - model.refused_keys
     lacking = {
         path: value
         for path, value in pinned.items()
@@ -58,8 +61,8 @@ def pin(run: Mapping[str, Any], pinned: Values) -> dict[str, Any]:
     if lacking and isinstance(members, Mapping):
         fixed["model"] = fixed["model"] | {
             "members": {
-                name: each if value_at(each, "model") is _ABSENT else pin(each, lacking)
-                for name, each in fixed["model"].get("members", {}).items()
+                name: member if value_at(member, "model") is _ABSENT else pin(member, lacking)
+                for name, member in fixed["model"].get("members", {}).items()
             }
         }
     return fixed
@@ -69,7 +72,7 @@ def holds(run: Any, path: str) -> bool:
     """Whether the run, or any of its members, sets this path."""
     members = value_at(run, "model.members")
     inner = members.values() if isinstance(members, Mapping) else ()
-    return value_at(run, path) is not _ABSENT or any(holds(each, path) for each in inner)
+    return value_at(run, path) is not _ABSENT or any(holds(member, path) for member in inner)
 
 
 def value_at(group: Any, path: str) -> Any:
@@ -81,12 +84,12 @@ def value_at(group: Any, path: str) -> Any:
 def without(space: Space, assignments: Mapping[str, Any]) -> Space:
     """What is left to search once `assignments` hold. One inside a searched group goes into each choice."""
     assigned = override({}, assignments)
-    left: dict[str, list[Any] | Range] = {}
+    left: dict[str, Axis] = {}
     for path, axis in space.items():
         if value_at(assigned, path) is _ABSENT:
             left[path] = axis
         elif isinstance(axis, list) and (inner := _inside(path, assignments)):
-            left[path] = [override(each, inner) if isinstance(each, dict) else each for each in axis]
+            left[path] = [override(choice, inner) if isinstance(choice, dict) else choice for choice in axis]
     return left
 
 

@@ -5,12 +5,17 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import get_args
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, get_args
 
 from lab.errors import LabError
+from lab.scoring import Scores
 from lab.study.file import Study
-from lab.study.folder import Ledger, StudyFolder
+from lab.study.folder import StudyFolder
+from lab.study.planning import Planner
+from lab.study.state import StudyState
 from lab.study.trial_results import (
+    NeededRun,
     Repeat,
     RunResult,
     Split,
@@ -18,13 +23,19 @@ from lab.study.trial_results import (
     Summary,
     TrialResult,
     dev_mean,
+    is_control,
     label_without,
+    read_needed,
     read_trial,
 )
 from lab.study.trials import finalist_of, refresh_trials
 from lab.workspace import Workspace
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 __all__ = [
+    "NeededRun",
     "Repeat",
     "RunResult",
     "Split",
@@ -38,33 +49,46 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class StudyResults:
     study: Study
     workspace: Workspace
     trials: list[TrialResult]  # distinct, in the file's order
     unproposed: dict[str, int]  # how many more trials TPE will choose, by variant
+    listed: list[TrialResult] = field(compare=False)  # a trial that variants share is here once for each
+    state: StudyState = field(compare=False)
+    planner: Planner = field(compare=False)
     finalists: list[TrialResult] = field(default_factory=list)  # on their fresh seeds, once chosen
 
     @classmethod
     def of(
-        cls, study: Study, workspace: Workspace, ledger: Ledger, listed: Sequence[TrialResult]
+        cls, planner: Planner, workspace: Workspace, state: StudyState, listed: Sequence[TrialResult]
     ) -> "StudyResults":
-        """From the results of the ledger's trials, and so far without the finalists."""
-        unproposed = dict(ledger.unproposed)
+        """From the results of the state's trials, and so far without the finalists."""
+        study = planner.study
+        unproposed = {name: state.unproposed.get(name, 0) for name in study.variants}
         if minutes := study.sampler.minutes:
             for name in unproposed:
-                if sum(each.seconds for each in listed if each.trial.variant == name) >= 60 * minutes:
+                if sum(result.seconds for result in listed if result.trial.variant == name) >= 60 * minutes:
                     unproposed[name] = 0
         firsts: dict[str, TrialResult] = {}
-        for each in listed:
-            if firsts.setdefault(each.trial.id, each).is_pruned and not each.is_pruned:
-                firsts[each.trial.id] = each  # a variant that isn't pruned trains it whole
-        return cls(study, workspace, list(firsts.values()), unproposed)
+        for result in listed:
+            if firsts.setdefault(result.trial.id, result).is_pruned and not result.is_pruned:
+                firsts[result.trial.id] = result  # a variant that isn't pruned trains it whole
+        return cls(study, workspace, list(firsts.values()), unproposed, list(listed), state, planner)
+
+    @cached_property
+    def needed(self) -> list[NeededRun]:
+        """The trunks, teachers and members that the trials need first."""
+        return read_needed(self.workspace, self.state)
+
+    @property
+    def runs_in_a_repeat(self) -> int:
+        return self.study.type_folds or 1
 
     @property
     def unproposed_runs(self) -> int:
-        return sum(self.unproposed.values()) * len(self.study.seeds)
+        return sum(self.unproposed.values()) * len(self.study.seeds) * self.runs_in_a_repeat
 
     @cached_property
     def ranked(self) -> list[TrialResult]:
@@ -76,13 +100,16 @@ class StudyResults:
         return [trial for trial in self.ranked if self.place(trial) == 1]
 
     @property
+    def best_trial(self) -> TrialResult | None:
+        """The best finalist, or else the best trial. Neither a control nor a score of 0 is ever the best."""
+        return next(iter(self.deciding._scoring_contenders), None)
+
+    @property
     def best_run(self) -> RunResult | None:
-        """The best seed on dev of the best trial, or of the best finalist. A control is never the best."""
-        if not (trials := self.deciding._scoring_contenders):
+        """The best trial's best seed on dev. With type folds, that seed's first fold."""
+        if not (trial := self.best_trial):
             return None
-        return max(
-            trials[0].runs, key=lambda run: getattr(run.record and run.record.dev, self.study.objective)
-        )
+        return max(trial.repeats, key=lambda repeat: getattr(repeat.dev, self.study.objective)).runs[0]
 
     def place(self, trial: TrialResult) -> int | None:
         """1 for the best. Equal trials share a place, and one that scores 0 has none."""
@@ -98,8 +125,8 @@ class StudyResults:
     def pareto_front(self) -> list[TrialResult]:
         """The trials that no other beats on one objective without losing on the other, in ranked order."""
         points = [
-            (tuple(dev_mean(each, name) or 0 for name in self.study.objectives), each)
-            for each in self._contenders(self.ranked)
+            (tuple(dev_mean(trial, name) or 0 for name in self.study.objectives), trial)
+            for trial in self._contenders(self.ranked)
         ]
         front: list[tuple[tuple[float, ...], TrialResult]] = []
         for point, trial in sorted(points, key=lambda pair: pair[0], reverse=True):
@@ -112,6 +139,12 @@ class StudyResults:
         return not self.unproposed_runs and all(trial.is_settled for trial in self.trials)
 
     @property
+    def is_over(self) -> bool:
+        """Nothing is left to train, though runs may have failed."""
+        are_chosen = self._search_is_over and not self.unchosen_finalist_runs
+        return are_chosen and all(trial.is_settled for trial in self.finalists)
+
+    @property
     def qualified(self) -> list[TrialResult]:
         """The trials that go on to the fresh seeds. None do until the search is over."""
         if not self.study.finalists or not self._search_is_over:
@@ -122,24 +155,31 @@ class StudyResults:
     def _scoring_contenders(self) -> list[TrialResult]:
         return self._contenders(trial for trial in self.ranked if self.place(trial))
 
+    @property
+    def contenders(self) -> list[TrialResult]:
+        """The trials that are not controls."""
+        return self._contenders(self.trials)
+
     def _contenders(self, trials: Iterable[TrialResult]) -> list[TrialResult]:
-        return [each for each in trials if not self.study.variants[each.trial.variant].control_of]
+        return [result for result in trials if not is_control(self.study, result.trial)]
 
     @property
     def unchosen_finalist_runs(self) -> int:
         if not (rule := self.study.finalists) or self.finalists:
             return 0
-        searched = len(self._contenders(self.trials)) + sum(self.unproposed.values())
-        return len(rule.seeds) * (len(self.qualified) if self._search_is_over else min(rule.trials, searched))
+        searched = len(self.contenders) + sum(self.unproposed.values())
+        trials = len(self.qualified) if self._search_is_over else min(rule.trials, searched)
+        return trials * len(rule.seeds) * self.runs_in_a_repeat
 
     @cached_property
     def final(self) -> "StudyResults | None":
         """The finalists as a study of their own, on the fresh seeds alone, once they are all complete."""
         rule = self.study.finalists
-        if not (rule and self.finalists and all(each.is_complete for each in self.finalists)):
+        if not (rule and self.finalists and all(trial.is_complete for trial in self.finalists)):
             return None
         study = replace(self.study, seeds=tuple(rule.seeds), finalists=None, pruner=None)
-        return StudyResults(study, self.workspace, self.finalists, dict.fromkeys(self.unproposed, 0))
+        unproposed = dict.fromkeys(self.unproposed, 0)
+        return replace(self, study=study, trials=self.finalists, unproposed=unproposed, finalists=[])
 
     @property
     def deciding(self) -> "StudyResults":
@@ -152,6 +192,53 @@ class StudyResults:
         counts = Counter(runs.values())
         counts["pending"] += self.unproposed_runs + self.unchosen_finalist_runs
         return {state: counts[state] for state in get_args(State) if state != "pruned" or self.study.pruner}
+
+    @property
+    def seed_deviation(self) -> float | None:
+        """How much a trial's objective varies from seed to seed, pooled over the complete trials."""
+        summaries = (trial.score(self.study.objective) for trial in self._contenders(self.ranked))
+        variances = [summary.spread**2 for summary in summaries if summary and summary.spread is not None]
+        return fmean(variances) ** 0.5 if variances else None
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each trial, the best first, with its searched values and its mean scores."""
+        from pandas import DataFrame
+
+        trials = [*self.ranked, *(trial for trial in self.trials if not trial.is_complete), *self.finalists]
+        return DataFrame([self._row(trial) for trial in trials])
+
+    def _row(self, result: TrialResult) -> dict[str, Any]:
+        trial, objective = result.trial, self.study.objective
+        role = "control" if is_control(self.study, trial) else "finalist" if trial.is_finalist else "trial"
+        state = next((run.state for run in result.runs if run.state != "complete"), "complete")
+        row: dict[str, Any] = {
+            "setting": result.label,
+            "variant": trial.variant,
+            "role": role,
+            "state": state,
+        }
+        row |= {path: value for path, value in trial.values.items() if path not in trial.ignores}
+        first = result.repeats[0]
+        splits: dict[Split, Scores | None] = {"dev": first.dev, "test": first.test}
+        for split, scores in splits.items() if result.is_complete else ():
+            for name in dict.fromkeys([objective, *scores.summary()]) if scores else ():
+                summary = result.score(name, split)
+                row[f"{split}_{name}"] = summary and summary.mean
+                if name == objective:
+                    row[f"{split}_{name}_spread"] = summary and summary.spread
+        return row
+
+    def _repr_html_(self) -> str:
+        table = self.to_dataframe()
+        shown = [name for name in table if name in ("setting", "role", "state") or self._is_objective(name)]
+        return str(table[shown].to_html(index=False, na_rep="", float_format="{:.2f}".format))
+
+    def _is_objective(self, column: str) -> bool:
+        return column.partition("_")[2].removesuffix("_spread") in self.study.objectives
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {state}" for state, count in self.counts().items())
+        return f"<StudyResults of {self.study.name}: {counts}>"
 
 
 def objective_of(study: Study, trial: TrialResult) -> float | None:
@@ -169,11 +256,17 @@ def read_results(study: Study, workspace: Workspace, check_data: bool = True) ->
 
     Without `check_data`, an unchanged study file has the trials that it last ran, and no corpus is read.
     """
-    ledger = StudyFolder(workspace, study.name).read()
-    refresh_trials(study, ledger, check_data)
-    listed = [read_trial(study, workspace, trial, ledger) for trial in ledger.trials]
-    results = StudyResults.of(study, workspace, ledger, listed)
+    planner, state = Planner(study), StudyFolder(workspace, study.name).read_for(study.file)
+    refresh_trials(planner, state, check_data)
+    return results_in(planner, workspace, state)
+
+
+def results_in(planner: Planner, workspace: Workspace, state: StudyState) -> StudyResults:
+    """Of the trials that the state lists."""
+    study = planner.study
+    listed = [read_trial(study, workspace, trial, state) for trial in state.trials]
+    results = StudyResults.of(planner, workspace, state, listed)
     with suppress(LabError):  # without the corpus, finalists that were never planned count as pending
-        finalists = [finalist_of(study, each.trial, ledger) for each in results.qualified]
-        return replace(results, finalists=[read_trial(study, workspace, each, ledger) for each in finalists])
+        chosen = [finalist_of(planner, result.trial, state) for result in results.qualified]
+        return replace(results, finalists=[read_trial(study, workspace, trial, state) for trial in chosen])
     return results

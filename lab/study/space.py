@@ -34,7 +34,12 @@ class Range(Settings):
         return isinstance(self.low, int) and isinstance(self.high, int)
 
 
-Space = Mapping[str, list[Any] | Range]
+Axis = list[Any] | Range
+Space = Mapping[str, Axis]
+
+
+def lists_numbers(choices: list[Any]) -> bool:
+    return all(type(choice) in (int, float) for choice in choices)
 
 
 def cells(space: Space) -> Iterator[Values] | None:
@@ -58,7 +63,7 @@ def probes(space: Space) -> list[Values]:
 
 
 def contains(space: Space, values: Values) -> bool:
-    def allows(axis: list[Any] | Range, value: Any) -> bool:
+    def allows(axis: Axis, value: Any) -> bool:
         if isinstance(axis, list):
             return value in axis
         return isinstance(value, int if axis.is_whole else int | float) and axis.low <= value <= axis.high
@@ -80,4 +85,4 @@ def short_path(path: str, paths: Collection[str]) -> str:
     keys = path.split(".")
     endings = (".".join(keys[-length:]) for length in range(1, len(keys)))
     others = [f".{other}" for other in paths if other != path]
-    return next((end for end in endings if not any(each.endswith(f".{end}") for each in others)), path)
+    return next((end for end in endings if not any(other.endswith(f".{end}") for other in others)), path)

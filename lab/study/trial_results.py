@@ -1,19 +1,18 @@
-"""What has become of one trial and its runs, read from their folders and the ledger."""
+"""What has become of one trial and its runs, read from their folders and the study's state."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from statistics import fmean, stdev
 from typing import Literal
 
 from lab.runs.folder import Epoch, RunFolder, RunRecord
-from lab.scoring import Scores
-from lab.scoring.exact_match import scores_from_counts
+from lab.scoring import Scores, merge_folds
 from lab.study.file import Study
-from lab.study.folder import Ledger, Trial
 from lab.study.schema import BASE
 from lab.study.space import describe
+from lab.study.state import StudyState, Trial
 from lab.workspace import Workspace
 
 State = Literal["complete", "running", "failed", "pending", "pruned"]
@@ -40,7 +39,7 @@ class RunResult:
     state: State
     record: RunRecord | None  # only when complete
     failure: str | None
-    cut_history: Sequence[Epoch] = ()  # only of the run at which its trial was pruned
+    cut_history: Sequence[Epoch] = ()  # only of a run that was pruned while it trained
     fold: int | None = None  # from 0, in a study with type folds
 
     @cached_property
@@ -54,6 +53,21 @@ class RunResult:
     @property
     def history(self) -> Sequence[Epoch]:
         return self.record.history if self.record else self.cut_history
+
+    @property
+    def name(self) -> str:
+        return f"seed {self.seed}" if self.fold is None else f"seed {self.seed}, fold {self.fold + 1}"
+
+
+@dataclass(frozen=True)
+class NeededRun:
+    """A run that trials need first, such as their trunk."""
+
+    role: str
+    folder: RunFolder
+    state: State
+    record: RunRecord | None
+    failure: str | None
 
 
 @dataclass(frozen=True)
@@ -73,28 +87,19 @@ class Repeat:
 
     @cached_property
     def dev(self) -> Scores | None:
-        return self._merged("dev")
+        return self._scores("dev")
 
     @cached_property
     def test(self) -> Scores | None:
-        return self._merged("test")
+        return self._scores("test")
 
-    def _merged(self, split: Split) -> Scores | None:
-        """Each type is scored by the run in which it was few-shot."""
-        scores = [getattr(run.record, split, None) for run in self.runs]
-        if self.runs[0].fold is None or None in scores:
-            return None if None in scores else scores[0]
-        types = {
-            name: counts
-            for record in self.records
-            for name, counts in getattr(record, split).types.items()
-            if name in record.few_shot_types
-        }
-        gold, predicted, correct = (
-            +Counter({name: getattr(counts, key) for name, counts in types.items()})
-            for key in ("gold", "predicted", "correct")
-        )
-        return scores_from_counts(gold, predicted, correct, list(types))
+    def _scores(self, split: Split) -> Scores | None:
+        by_run = [getattr(run.record, split, None) for run in self.runs]
+        if any(scores is None for scores in by_run):
+            return None
+        if self.runs[0].fold is None:
+            return by_run[0]
+        return merge_folds([(getattr(record, split), record.few_shot_types) for record in self.records])
 
 
 @dataclass(frozen=True)
@@ -106,8 +111,7 @@ class TrialResult:
     @cached_property
     def repeats(self) -> list[Repeat]:
         """One for each seed, complete or not."""
-        seeds = dict.fromkeys(run.seed for run in self.runs)
-        return [Repeat(seed, [run for run in self.runs if run.seed == seed]) for seed in seeds]
+        return [Repeat(seed, [run for run in self.runs if run.seed == seed]) for seed in self.trial.runs]
 
     @cached_property
     def records(self) -> list[RunRecord]:
@@ -119,7 +123,7 @@ class TrialResult:
 
     @cached_property
     def is_settled(self) -> bool:
-        """Nothing is left to try, though a seed may have failed or been pruned."""
+        """Nothing is left to try, though a run may have failed or been pruned."""
         return all(run.is_settled for run in self.runs)
 
     @cached_property
@@ -128,7 +132,7 @@ class TrialResult:
 
     @property
     def predicted_nothing(self) -> bool:
-        return self.is_complete and not any(record.dev.predicted for record in self.records)
+        return self.is_complete and not any(repeat.dev and repeat.dev.predicted for repeat in self.repeats)
 
     @cached_property
     def seconds(self) -> float:
@@ -147,6 +151,24 @@ class TrialResult:
             self._summaries[name, split] = Summary.of(scores)
         return self._summaries[name, split]
 
+    @property
+    def steps_are_runs(self) -> bool:
+        """Whether a pruner follows it run by run: a fold has only some types, and one epoch is no curve."""
+        first = self.runs[0]
+        return first.fold is not None or (first.record is not None and len(first.history) == 1)
+
+    def curve(self, name: str) -> dict[int, float]:
+        """A dev score by step: the first run's by epoch, or the mean of the first 1, 2, 3... runs."""
+        if not self.steps_are_runs:
+            return epoch_curve(self.runs[0].history, name)
+        leading = takewhile(lambda run: run.record, self.runs)
+        scores = [getattr(run.record and run.record.dev, name, None) or 0 for run in leading]
+        return {count: fmean(scores[:count]) for count in range(1, len(scores) + 1)}
+
+
+def epoch_curve(history: Iterable[Epoch], name: str) -> dict[int, float]:
+    return {epoch.epoch: epoch.dev.get(name, 0) for epoch in history}
+
 
 def dev_mean(trial: TrialResult, name: str) -> float | None:
     """All that any choice between finished trials sees: a mean on dev, once every seed is complete."""
@@ -154,37 +176,60 @@ def dev_mean(trial: TrialResult, name: str) -> float | None:
     return summary.mean if summary else None
 
 
+def is_control(study: Study, trial: Trial) -> bool:
+    return trial.is_control or study.variants[trial.variant].control_of is not None
+
+
 def can_be_pruned(study: Study, trial: Trial) -> bool:
-    variant = study.variants[trial.variant]
-    return bool(study.pruner and variant.space and not variant.control_of and not trial.is_finalist)
+    is_searched = bool(study.variants[trial.variant].space) and not trial.is_finalist
+    return study.pruner is not None and is_searched and not is_control(study, trial)
 
 
-def read_trial(study: Study, workspace: Workspace, trial: Trial, ledger: Ledger) -> TrialResult:
-    runs = [
-        _read_run(study, RunFolder(workspace.runs / run), seed, ledger.failures.get(run))
-        for seed, run in trial.runs.items()
-    ]
-    # Pruning is this study's verdict on the first seed. The folder shows only a run that never finished.
-    if (cut := ledger.pruned.get(runs[0].id)) and _verdict_holds(study, trial, runs[0].folder, cut):
-        runs = [run if run.record else RunResult(run.seed, run.folder, "pruned", None, None) for run in runs]
-        runs[0] = replace(runs[0], cut_history=cut)
+def read_trial(study: Study, workspace: Workspace, trial: Trial, state: StudyState) -> TrialResult:
+    runs = []
+    for seed, names in trial.runs.items():
+        for fold, name in enumerate(names):
+            folder = RunFolder(workspace.runs / name)
+            standing = _read_run(folder, state, study.score_test)
+            runs.append(RunResult(seed, folder, *standing, fold=fold if study.type_folds else None))
+    if can_be_pruned(study, trial):
+        runs = _with_verdict(study, runs, state)
     return TrialResult(trial, label_without(study, trial), runs)
 
 
-def _verdict_holds(study: Study, trial: Trial, folder: RunFolder, cut: Sequence[Epoch]) -> bool:
-    is_late_enough = study.pruner is not None and cut[-1].epoch >= study.pruner.first_epoch
-    return is_late_enough and can_be_pruned(study, trial) and not folder.record_file.exists()
+def read_needed(workspace: Workspace, state: StudyState) -> list[NeededRun]:
+    folders = {RunFolder(workspace.runs / name): role for name, role in state.needs.items()}
+    return [NeededRun(role, folder, *_read_run(folder, state, False)) for folder, role in folders.items()]
 
 
-def _read_run(study: Study, folder: RunFolder, seed: int, failure: str | None) -> RunResult:
-    record = folder.record if folder.record_file.exists() else None
-    if record and not study.score_test:  # another study may have asked for test; this one doesn't look
-        return RunResult(seed, folder, "complete", record.model_copy(update={"test": None}), None)
+def _read_run(
+    folder: RunFolder, state: StudyState, needs_test: bool
+) -> tuple[State, RunRecord | None, str | None]:
+    name = folder.path.name
+    record = folder.record if folder.record_file.exists() and name not in state.to_retrain else None
+    if record and not needs_test:  # another study may have asked for test; this one doesn't look
+        return "complete", record.model_copy(update={"test": None}), None
     if record and record.test:
-        return RunResult(seed, folder, "complete", record, None)
+        return "complete", record, None
     if folder.is_running:
-        return RunResult(seed, folder, "running", None, None)
-    return RunResult(seed, folder, "failed" if failure else "pending", None, failure)
+        return "running", None, None
+    failure = state.failures.get(name)
+    return "failed" if failure else "pending", None, failure
+
+
+def _with_verdict(study: Study, runs: list[RunResult], state: StudyState) -> list[RunResult]:
+    """Pruning is this study's verdict. The folders show only runs that never finished."""
+    assert study.pruner is not None
+    first_step, first = study.pruner.first_epoch, runs[0]
+    cut = state.pruned.get(first.id)
+    if cut and cut[-1].epoch >= first_step and not first.folder.record_file.exists():
+        runs = [replace(first, cut_history=cut), *runs[1:]]
+    else:
+        is_stopped = any(run.id in state.pruned_after for run in runs[first_step - 1 :])
+        # Another study may have finished it.
+        if not is_stopped or all(run.folder.record_file.exists() for run in runs):
+            return runs
+    return [run if run.record else replace(run, state="pruned", failure=None) for run in runs]
 
 
 def label_without(study: Study, trial: Trial, *paths: str) -> str:

@@ -1,32 +1,50 @@
-"""Which weights a study may delete."""
+"""Which weights a study keeps, and which it may delete."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from lab.runs.folder import RunFolder
 from lab.study.file import Study
-from lab.study.folder import Ledger, StudyFolder
-from lab.study.results import TrialResult, rank
+from lab.study.folder import StudyFolder
+from lab.study.results import objective_of, rank
+from lab.study.space import as_text
+from lab.study.state import Claim, StudyState
+from lab.study.trial_results import RunResult, TrialResult, is_control
 
 
 def drop_beaten_weights(
-    study: Study, trials: Sequence[TrialResult], folder: StudyFolder, ledger: Ledger
+    study: Study,
+    trials: Sequence[TrialResult],
+    folder: StudyFolder,
+    state: StudyState,
+    in_use: Collection[str],
 ) -> None:
-    """Delete the weights of beaten trials, if this study made them and nobody else keeps them.
+    """Delete the weights of beaten trials and spent needs, if this study made them and nobody keeps them.
 
-    The ledger is saved with this study's claims first, so that other studies respect them.
+    The state is saved with this study's claim first, so that other studies respect it.
     """
     runs = {run.id: run for trial in trials for run in trial.runs}
-    wanted = wanted_weights(study, trials)
-    ledger.weights_kept = (ledger.weights_kept - runs.keys()) | wanted
-    folder.write(ledger)
+    claim = claim_of(study, state)
+    claim.runs = (claim.runs - runs.keys()) | wanted_weights(study, trials)
+    folder.write(state)
 
-    if unwanted := (runs.keys() & ledger.weights_made) - wanted:
-        unwanted -= kept_by_others(folder)
-    for run in (runs[name] for name in unwanted):
-        if run.state in ("complete", "pruned") and is_expendable(run.folder):
-            run.folder.drop_weights()
-            run.folder.drop_leftovers()
-            ledger.weights_made.remove(run.id)
+    ended = {name for name, run in runs.items() if run.state in ("complete", "pruned")}
+    ended |= state.needs.keys() - runs.keys() - state.failures.keys()
+    unwanted = (ended & state.weights_made).difference(state.weights_kept, in_use)
+    expendable = {name for name in unwanted if is_expendable(RunFolder(folder.workspace.runs / name))}
+    for name in expendable and expendable - kept_by_others(folder):
+        run = RunFolder(folder.workspace.runs / name)
+        run.drop_weights()
+        run.drop_leftovers()
+        state.weights_made.remove(name)
+
+
+def claim_of(study: Study, state: StudyState) -> Claim:
+    overrides = {path: as_text(value) for path, value in study.overrides.items()}
+    for claim in state.claims:
+        if (claim.overrides, claim.seeds) == (overrides, sorted(study.seeds)):
+            return claim
+    state.claims.append(Claim(overrides=overrides, seeds=sorted(study.seeds)))
+    return state.claims[-1]
 
 
 def is_expendable(run: RunFolder) -> bool:
@@ -41,19 +59,28 @@ def wanted_weights(study: Study, trials: Sequence[TrialResult]) -> set[str]:
     """The runs whose weights the study keeps, or will once they are trained."""
     if study.keep_weights == "none":
         return set()
-    hopeful = [each for each in trials if not each.is_pruned]
-    if study.keep_weights == "all":
-        return run_ids(hopeful)
-    return run_ids([*winners(study, trials), *(each for each in hopeful if not each.is_complete)])
+    hopeful = [result for result in trials if not result.is_pruned and not is_control(study, result.trial)]
+    if study.keep_weights == "best":
+        hopeful = [*_winners(study, trials), *(result for result in hopeful if not result.is_complete)]
+    return {run.id for result in hopeful for run in result.runs}
 
 
-def winners(study: Study, trials: Iterable[TrialResult]) -> list[TrialResult]:
+def lost_weights(study: Study, trials: Sequence[TrialResult]) -> list[tuple[TrialResult, RunResult]]:
+    """The runs of the best trials that have no weights, though the study keeps them."""
+    winners = _winners(study, trials) if study.keep_weights != "none" else []
+    return [
+        (result, run)
+        for result in winners
+        if objective_of(study, result)
+        for run in result.runs
+        if not run.folder.has_weights
+    ]
+
+
+def _winners(study: Study, trials: Iterable[TrialResult]) -> list[TrialResult]:
     """The best trial of each variant, and the best finalist."""
     best: dict[str | None, TrialResult] = {}
-    for each in rank(study, trials):
-        best.setdefault(None if each.trial.is_finalist else each.trial.variant, each)
+    for result in rank(study, trials):
+        if not is_control(study, result.trial):
+            best.setdefault(None if result.trial.is_finalist else result.trial.variant, result)
     return list(best.values())
-
-
-def run_ids(trials: Iterable[TrialResult]) -> set[str]:
-    return {run.id for trial in trials for run in trial.runs}

@@ -7,8 +7,8 @@ from lab.corpus.formats import native
 from lab.document import Mention
 from lab.scoring import score
 from lab.study.file import read_study
+from lab.study.planning import plan_at
 from lab.study.results import read_results
-from lab.study.trials import plan_at
 from lab.workspace import Workspace
 from tests.study.helpers import write_run
 

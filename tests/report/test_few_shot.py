@@ -14,7 +14,7 @@ from lab.report.protocol import protocol
 from lab.report.sweeps import sweep_figure
 from lab.report.tables import ranking_table, results_table
 from lab.study.file import read_study
-from lab.study.trials import plan_at
+from lab.study.planning import plan_at
 from tests.report.scripted import finish_study
 from tests.study.helpers import TEMPLATE, write_study
 

@@ -12,9 +12,10 @@ from lab.report.page import write_report
 from lab.report.sweeps import sweep_figure
 from lab.report.tables import results_table
 from lab.study.file import read_study
-from lab.study.folder import Ledger, StudyFolder
+from lab.study.folder import StudyFolder
+from lab.study.planning import plan_at
 from lab.study.results import read_results
-from lab.study.trials import plan_at
+from lab.study.state import StudyState
 from lab.workspace import Workspace
 from tests.study.helpers import DROPOUT, TEMPLATE, N, write_odd_corpus, write_run, write_study
 
@@ -147,7 +148,7 @@ def test_a_replaced_run_changes_tables_and_figures_and_nothing_else_does(finish,
 @pytest.mark.parametrize("with_corpus", [True, False])
 def test_a_moved_workspace_gives_the_same_report(finish, tmp_path, tmp_path_factory, with_corpus):
     results = finish([0.5], [1])
-    ledger = Ledger(study_digest=results.study.digest, trials=[each.trial for each in results.trials])
+    ledger = StudyState(study_digest=results.study.digest, trials=[each.trial for each in results.trials])
     StudyFolder(results.workspace, "trial").write(ledger)
     page = read(write_report(results))
     moved = tmp_path_factory.mktemp("moved")

@@ -35,7 +35,7 @@ def workspace(tmp_path, empty_database, tiny_corpus):
 def scripted(monkeypatch, workspace):
     """Studies whose runs get the scores of `dev` and `test`, functions of the plan, without training."""
 
-    def execute(plan, runs, progress, on_epoch, preparing):
+    def execute(plan, runs, progress, on_epoch, **options):
         progress("training", 0.5)
         folder = write_run(plan, runs, script.dev(plan), script.test(plan), on_epoch)
         script.trained.append(plan)
@@ -46,7 +46,7 @@ def scripted(monkeypatch, workspace):
 
     script = SimpleNamespace(trained=[], dev=lambda plan: 0.5, test=lambda plan: 0.5, run=run)
     monkeypatch.setattr("lab.runs.execution.execute", execute)
-    monkeypatch.setattr("lab.runs.execution.check_run", lambda plan: None)
+    monkeypatch.setattr("lab.runs.execution.check_run", lambda *_: None)
     return script
 
 

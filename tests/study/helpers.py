@@ -9,7 +9,7 @@ from optuna.storages.journal import JournalFileBackend
 
 from lab.corpus.formats import native
 from lab.document import Document, Mention
-from lab.models.manifest import MANIFEST_FILE
+from lab.models.run_files import MANIFEST_FILE
 from lab.runs.folder import Epoch, RunFolder, RunRecord
 from lab.scoring import score
 from lab.study.folder import StudyFolder
@@ -31,10 +31,10 @@ def optuna_trials(workspace, variant="base"):
     return optuna.load_study(study_name=f"trial/{variant}", storage=storage).trials
 
 
-def write_study(folder, corpus="corpus", encoder="some/encoder", data=None, **keys):
+def write_study(folder, corpus="corpus", encoder="some/encoder", data=None, model=None, **keys):
     base = {
         "data": {"path": str(corpus), "language": "ru"} | (data or {}),
-        "model": {"kind": "one_pass", "encoder": str(encoder), "training": {"epochs": 2}},
+        "model": {"kind": "one_pass", "encoder": str(encoder), "training": {"epochs": 2}} | (model or {}),
     }
     study = {"name": "trial", "base": base, "objective": "micro_f1"} | keys
     path = folder / f"{study['name'] if study['name'].isalnum() else 'study'}.yaml"
@@ -69,8 +69,11 @@ def write_run(plan, runs, dev, test=0.5, on_epoch=None):
         on_epoch(epoch.model_copy(update={"is_last": epoch.epoch == EPOCHS}))
     folder.model_folder.mkdir(exist_ok=True)
     (folder.model_folder / MANIFEST_FILE).write_text("{}")
+    if plan.trunk:
+        RunFolder.of(plan.trunk, runs).keep()
     record = RunRecord(
         id=plan.id,
+        trunk=plan.trunk and plan.trunk.id,
         settings=plan.settings.model_dump(mode="json"),
         questions=plan.questions,
         data=plan.corpus.digests,

@@ -18,7 +18,7 @@ import pathlib, time
 from lab.cli.main import main
 from lab.runs import execution
 execute, plans = execution.execute, []
-def hanging(plan, runs, progress, on_epoch, preparing):
+def hanging(plan, runs, progress, on_epoch, **options):
     plans.append(plan)
     def hang(epoch):
         on_epoch(epoch)
@@ -95,7 +95,11 @@ def test_init_makes_a_workspace_and_overwrites_nothing(cli, tmp_path):
     root = tmp_path / "new"
     assert {each.name for each in root.iterdir()} == {"studies", "mlruns", "reports", "notebooks", "data"}
     starters = sorted((root / "studies").glob("*.yaml"))
-    assert len([read_study(path) for path in starters]) == len(list(RESOURCES.glob("studies/*.yaml"))) > 0
+    assert (
+        len([read_study(path) for path in starters])
+        == len(list(RESOURCES.parents[1].glob("studies/*.yaml")))
+        > 0
+    )
     starters[0].write_text("mine")
     assert cli("init", "new").code == 0 and starters[0].read_text() == "mine"
 

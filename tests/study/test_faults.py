@@ -12,16 +12,15 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from lab.errors import LabError
-from lab.models.manifest import HEAD_FILE
 from lab.models.reader import Reader
+from lab.models.run_files import HEAD_FILE
 from lab.report.findings import findings
 from lab.runs import train_run
 from lab.runs.folder import RunFolder
 from lab.study.file import read_study
 from lab.study.results import read_results
 from lab.study.runner import run_study
-from lab.study.tracking.tracker import Tracker
-from tests.study.helpers import DROPOUT, write_study
+from tests.study.helpers import write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
 
@@ -105,18 +104,3 @@ def test_only_the_last_failures_keep_their_checkpoints(scripted, workspace):
     scripted.dev = fail
     [trial] = scripted.run(seeds=[1, 2, 3, 4, 5]).trials
     assert [run.folder.checkpoint_file.exists() for run in trial.runs] == [False, False, True, True, True]
-
-
-def test_mlflow_catches_up_after_an_outage(scripted, workspace, mlflow_tree, monkeypatch):
-    def log_json(*arguments):
-        if len(scripted.trained) == 2 and not notes[1:]:
-            raise ConnectionError("refused")
-        real(*arguments)
-
-    real, notes = Tracker._log_json, []
-    monkeypatch.setattr(Tracker, "_log_json", log_json)
-    study = read_study(write_study(workspace.root, search={DROPOUT: [0.1, 0.2, 0.3]}))
-    run_study(study, workspace, on_note=notes.append)
-    tree = mlflow_tree(workspace)
-    assert "No result is lost" in notes[-1] and (len(tree.seeds), tree.statuses) == (3, {"FINISHED"})
-    assert all(len(tree.client.list_artifacts(run.info.run_id)) == 3 for run in tree.seeds)

@@ -53,7 +53,7 @@ def test_status_plans_again_only_when_a_file_has_changed(scripted, workspace, mo
     (workspace.root / "corpus/corpus.yaml").write_text("glossary: ../glossary.yaml")
     study = scripted.run(search={TEMPLATE: ["keyword"]}).study
     with monkeypatch.context() as unplanned:
-        unplanned.setattr("lab.study.trials.plan_run", None)
+        unplanned.setattr("lab.study.planning.plan_run", None)
         assert read_results(study, workspace).counts()["complete"] == 1
     glossary.write_text(names.replace("Город", "Место"), encoding="utf-8")
     status = [sys.executable, "-m", "lab", "study", "status", "trial.yaml"]

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import time
 from pathlib import Path
 from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
@@ -15,8 +16,11 @@ from lab.study.file import read_study
 from lab.study.folder import StudyFolder
 from lab.study.results import read_results
 from lab.study.runner import run_study
+from lab.study.search import importances
+from lab.study.space import cells
+from lab.study.state import Trial
 from tests.study import servers
-from tests.study.helpers import DROPOUT, dropout, optuna_trials, tpe, write_study
+from tests.study.helpers import DROPOUT, TEMPLATE, N, dropout, optuna_trials, tpe, write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
 MEDIAN = {"kind": "median", "first_epoch": 1}
@@ -81,10 +85,10 @@ def test_hyperband_prunes_alike_after_a_resume(scripted, workspace, monkeypatch)
 
 
 def test_workers_stop_a_real_run_and_leave_no_checkpoint(workspace, tiny_bert, monkeypatch):
-    def should_stop(self, trial, history):
-        return (trial.values[DROPOUT] == 0.2 and history[-1].epoch == 2) or history[-1].epoch == 3
+    def stops_at(self, trial, epoch):
+        return (trial.values[DROPOUT] == 0.2 and epoch.epoch == 2) or epoch.epoch == 3
 
-    monkeypatch.setattr("lab.study.search.searches.Searches.should_stop", should_stop)
+    monkeypatch.setattr("lab.study.search.searches.Searches.stops_at", stops_at)
     monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
     path = write_study(workspace.root, encoder=tiny_bert, search={DROPOUT: [0.1, 0.2]}, pruner="median")
     study = read_study(path, {"model.training.epochs": 3, "model.training.batch_size": 4})
@@ -182,3 +186,23 @@ def test_optuna_dashboard_opens_the_journal(scripted, workspace):
     assert [each["values"] for each in shown["trials"]] == [
         [t.score("micro_f1").mean] for t in results.trials
     ]
+
+
+@pytest.mark.parametrize("choices", [list(range(1, 34)), [f"{{name}} {number}" for number in range(33)]])
+def test_a_long_list_is_weighed_quickly_and_rightly(tmp_path, choices):
+    path = N if choices[0] == 1 else TEMPLATE
+    search = {path: choices, DROPOUT: [0.1, 0.2, 0.3]}
+    variant = read_study(write_study(tmp_path, search=search)).variants["base"]
+    scored = [
+        (Trial(variant="base", values=cell, runs={}), choices.index(cell[path]) % 11 + cell[DROPOUT])
+        for cell in cells(search)
+    ]
+    began = time.process_time()
+    assert importances(variant, scored)[path] > 0.9 and time.process_time() - began < 10
+
+
+def test_the_journal_shows_a_list_of_numbers_as_ordered(scripted, workspace):
+    scripted.run(search={DROPOUT: [0.4, 0.1], N: [3]})
+    first, second = optuna_trials(workspace)
+    assert (first.params, second.params) == ({DROPOUT: 0.4, N: 3}, {DROPOUT: 0.1, N: 3})
+    assert (first.distributions[DROPOUT].low, first.distributions[DROPOUT].high) == (0.1, 0.4)

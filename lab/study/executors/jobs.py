@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from lab.errors import LabError
-from lab.runs.folder import Epoch, RunBusy
+from lab.runs.folder import Epoch, RunBusy, RunFolder
 from lab.runs.plan import RunPlan, plan_run
 from lab.runs.settings import RunSettings
 
@@ -20,11 +20,17 @@ class Job:
     """One run to train. The runs that it needs are complete."""
 
     id: str
-    settings: RunSettings
+    settings: RunSettings = field(compare=False)
+    scores_test: bool = False
     weights: bool = False  # a complete run that has lost its weights is trained again
     retrain: bool = False  # so is any complete run
-    prunable: bool = False  # only then does the answer to an epoch matter
+    prunable: bool = field(default=False, compare=False)  # only then does the answer to an epoch matter
+    save_weights: bool = field(default=True, compare=False)
     plan: RunPlan | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, plan: RunPlan, **options: bool) -> "Job":
+        return cls(plan.id, plan.settings, plan.settings.score_test, plan=plan, **options)
 
     def __getstate__(self) -> dict[str, Any]:
         """A plan holds its corpus, so another process plans from the settings and reads the files once."""
@@ -68,8 +74,8 @@ class _Stopped(Exception):
     """The listener stopped the run."""
 
 
-def train_job(job: Job, runs_folder: Path, listen: Listen) -> Ended:
-    """What every kind of worker does with a job."""
+def train_job(job: Job, runs_folder: Path, listen: Listen, folder: RunFolder | None = None) -> Ended:
+    """What every kind of worker does with a job. It writes in `folder`, by default the run's own."""
     from lab.runs.execution import execute
 
     def on_step(activity: str, done: float) -> None:
@@ -85,7 +91,16 @@ def train_job(job: Job, runs_folder: Path, listen: Listen) -> Ended:
             return Ended(job.id, DATA_CHANGED)
         while True:
             try:
-                execute(plan, runs_folder, on_step, on_epoch, weights=job.weights)
+                execute(
+                    plan,
+                    runs_folder,
+                    on_step,
+                    on_epoch,
+                    weights=job.weights,
+                    retrain=job.retrain,
+                    save_weights=job.save_weights,
+                    folder=folder,
+                )
                 return Ended(job.id)
             except RunBusy:
                 on_step("waiting for another process that trains this run", 0)

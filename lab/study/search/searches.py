@@ -1,40 +1,65 @@
-"""The index, samplers and pruners of a study's variants, kept in step."""
+"""The journal, samplers and pruners of a study's variants, told of every result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
 from lab.runs.folder import Epoch
 from lab.study.file import Study
-from lab.study.folder import Trial
-from lab.study.search.index import Index
+from lab.study.search.journal import Journal
 from lab.study.search.pruning import Pruning
 from lab.study.search.sampling import Sampling
 from lab.study.space import Values
-from lab.study.trial_results import TrialResult, can_be_pruned
+from lab.study.state import Trial
+from lab.study.trial_results import RunResult, TrialResult, can_be_pruned, epoch_curve
 
 
 class Searches:
-    def __init__(self, study: Study, index: Index) -> None:
-        self.index, self._study = index, study
+    def __init__(self, study: Study, journal: Path) -> None:
+        self._study, self._journal = study, Journal(study, journal)
         self._samplings = {
-            name: Sampling(study, each) for name, each in study.variants.items() if study.samples(each)
+            name: Sampling(study, variant)
+            for name, variant in study.variants.items()
+            if study.samples(variant)
         }
-        self._prunings = {
-            name: Pruning(study.pruner, f"{study.name}/{name}", study.objective)
-            for name in study.variants
-            if study.pruner
-        }
+        self._by_epoch, self._by_run = (
+            {name: Pruning(study.pruner, f"{study.name}/{name}") for name in study.variants if study.pruner}
+            for _ in range(2)
+        )
 
     def record(self, result: TrialResult) -> None:
-        if result.trial.is_finalist:  # the fresh seeds must steer nothing
+        trial, first = result.trial, result.runs[0]
+        if trial.is_finalist:  # the fresh seeds must steer nothing
             return
-        self.index.record(result)
-        if sampling := self._samplings.get(result.trial.variant):
+        self._journal.record(result)
+        if sampling := self._samplings.get(trial.variant):
             sampling.record(result)
-        if can_be_pruned(self._study, result.trial):
-            self._prunings[result.trial.variant].record(result)
+        if not can_be_pruned(self._study, trial):
+            return
+        by_epoch, by_run = self._by_epoch[trial.variant], self._by_run[trial.variant]
+        by_epoch.add(trial.id)
+        by_run.add(trial.id)
+        if not result.steps_are_runs:
+            by_epoch.end(trial.id, result.curve(self._study.objective), is_pruned=not first.record)
+        elif result.is_settled:
+            by_run.end(trial.id, self._sums(result), is_pruned=not result.is_complete)
 
     def points(self, variant: str) -> Iterator[Values]:
         return self._samplings[variant].points()
 
-    def should_stop(self, trial: Trial, history: Iterable[Epoch]) -> bool:
-        return self._prunings[trial.variant].should_stop(trial, history)
+    def stops_at(self, trial: Trial, epoch: Epoch) -> bool:
+        """Whether the trial is pruned at this epoch of its first run."""
+        curve = epoch_curve([epoch], self._study.objective)
+        return self._by_epoch[trial.variant].should_stop(trial.id, curve)
+
+    def stops_after(self, result: TrialResult) -> RunResult | None:
+        """The run after which the trial is pruned, if it is now."""
+        trial = result.trial
+        if result.is_settled or not result.steps_are_runs or not can_be_pruned(self._study, trial):
+            return None
+        pruning, sums = self._by_run[trial.variant], self._sums(result)
+        pruning.add(trial.id)
+        return result.runs[len(sums) - 1] if pruning.should_stop(trial.id, sums) else None
+
+    def _sums(self, result: TrialResult) -> dict[int, float]:
+        """The median pruner judges by the best step so far, and of sums that is the latest."""
+        return {count: count * mean for count, mean in result.curve(self._study.objective).items()}
