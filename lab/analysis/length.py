@@ -9,7 +9,7 @@ from lab.scoring.samples import Sample
 from lab.scoring.significance import contrast
 
 _MATCHED_WITHIN = 0.1  # of the difference in length
-_FURTHEST_SCALE = 1.25  # a control says nothing of lengths far beyond its own
+_LEAST_COVERED = 1 / 3  # of the difference in length; a control that adds less says too little of it
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,21 @@ def length_share(
 ) -> LengthShare | None:
     """`paddings` pairs each padded control with the wording that it pads. None if none of them fits."""
     shorter, longer = sorted((first, second), key=lambda wording: wording.pieces)
-    options = [
-        (control, plain, (first.pieces - second.pieces) / (control.pieces - plain.pieces))
+    difference = longer.pieces - shorter.pieces
+
+    def misfit(padding: tuple[SizedWording, SizedWording]) -> tuple[bool, float]:
+        control, plain = padding
+        return plain.label != shorter.label, abs(control.pieces - longer.pieces)
+
+    usable = [
+        (control, plain)
         for control, plain in paddings
-        if control.pieces > plain.pieces
+        if control.pieces - plain.pieces > _LEAST_COVERED * difference
     ]
-    if not (options := [option for option in options if abs(option[2]) <= _FURTHEST_SCALE]):
+    if not usable:
         return None
-    control, plain, scale = min(
-        options, key=lambda option: (option[1].label != shorter.label, abs(abs(option[2]) - 1))
-    )
+    control, plain = min(usable, key=misfit)
+    scale = (first.pieces - second.pieces) / (control.pieces - plain.pieces)
     is_matched = plain.label == shorter.label and abs(abs(scale) - 1) <= _MATCHED_WITHIN
     if is_matched:
         scale = round(scale)
