@@ -34,7 +34,8 @@ class Cleaning:
 
     def delete(self) -> None:
         state = self._folder.read()
-        kept = kept_by_others(self._folder)  # claims may have come while the user was asked
+        # Claims may have come while the user was asked.
+        kept = kept_by_others(self._folder) | _trunks_in_use(self._folder.workspace, self.surplus)
         for surplus in self.surplus:
             run, name = surplus.run, surplus.run.path.name
             if surplus.with_weights and name not in kept and is_expendable(run):
@@ -54,25 +55,36 @@ def cleaning(study: Study, workspace: Workspace) -> Iterator[Cleaning]:
     with folder.lock_if_free() as is_free:
         if not is_free:
             raise LabError(f"The study {study.name} is running. Clean it when it has stopped.")
-        yield Cleaning(list(_find_surplus(study, folder)), folder)
+        found = list(_find_surplus(study, folder))
+        in_use = _trunks_in_use(workspace, found)
+        yield Cleaning([surplus for surplus in found if surplus.run.path.name not in in_use], folder)
 
 
 def _find_surplus(study: Study, folder: StudyFolder) -> Iterator[Surplus]:
     results = read_results(study, folder.workspace)
-    trials = [*results.listed, *results.finalists]
+    state, trials = results.state, [*results.listed, *results.finalists]
     current = {run.id: run for trial in trials for run in trial.runs}
-    wanted = wanted_weights(study, trials) | {record.trunk for trial in trials for record in trial.records}
+    wanted = wanted_weights(study, trials) | state.trunks
+    if not results.is_over:
+        wanted |= state.needs.keys()
     if study.overrides:  # the file's own best model is not theirs to give up
-        wanted |= {run for claim in results.state.claims if not claim.overrides for run in claim.runs}
-    for name in sorted(results.state.weights_made - kept_by_others(folder)):
+        wanted |= {run for claim in state.claims if not claim.overrides for run in claim.runs}
+    will_resume = {name for name, run in current.items() if not run.is_settled}
+    will_resume |= {run.folder.path.name for run in results.needed if run.state == "pending"}
+    for name in sorted(state.weights_made - kept_by_others(folder) - will_resume):
         run, result = RunFolder(folder.workspace.runs / name), current.get(name)
-        if run.is_running or (result and not result.is_settled):  # it resumes from its checkpoint
-            continue
-        if not result and _may_be_a_finalist_again(run, results):
+        if run.is_running or (not result and _may_be_a_finalist_again(run, results)):
             continue
         with_weights = run.model_folder.exists() and name not in wanted and is_expendable(run)
         if with_weights or run.leftovers:
-            yield Surplus(run, with_weights, _reason(result, with_weights))
+            yield Surplus(run, with_weights, _reason(result, with_weights, state.needs.get(name)))
+
+
+def _trunks_in_use(workspace: Workspace, surplus: list[Surplus]) -> set[str | None]:
+    """An adapted run stores only its differences from its trunk, which must stay for as long as it does."""
+    going = {item.run for item in surplus if item.with_weights}
+    runs = (RunFolder(folder.parent) for folder in workspace.runs.glob("*/model") if going)
+    return {run.record.trunk for run in runs if run not in going and run.record_file.is_file()}
 
 
 def _may_be_a_finalist_again(run: RunFolder, results: StudyResults) -> bool:
@@ -82,7 +94,7 @@ def _may_be_a_finalist_again(run: RunFolder, results: StudyResults) -> bool:
     return run.record_file.exists() and run.record.settings["seed"] in rule.seeds
 
 
-def _reason(result: RunResult | None, with_weights: bool) -> str:
+def _reason(result: RunResult | None, with_weights: bool, role: str | None) -> str:
     if not result:
-        return "no longer in the study"
+        return f"a {role} that is not in use" if role else "no longer in the study"
     return "not kept by keep_weights" if result.record and with_weights else result.state

@@ -29,7 +29,8 @@ def check_pending(results: StudyResults) -> list[str]:
     corpora: dict[object, Corpus] = {}
     for variant, values, plans in (*_pending(results), *_stand_ins(results)):
         _check(results, variant, values, plans)
-        corpora |= {frozenset(plan.corpus.digests.items()): plan.corpus for plan in plans}
+        first_seed = plans[: results.runs_in_a_repeat]  # the others' episodes would add much the same notes
+        corpora |= {frozenset(plan.corpus.digests.items()): plan.corpus for plan in first_seed}
     notes = [note for corpus in corpora.values() for note in training_notes(corpus)]
     for folds in results.planner.folds.values() if corpora else ():
         notes += [

@@ -32,7 +32,8 @@ def stamp_inputs(study: Study) -> str:
         for corpus in corpora:
             files.update(its_files := files_of(corpus))
             named.append(described(Corpus({}), find_descriptions(corpus, its_files)).glossary)
-        files |= {file for path in set(_paths_in(named)) - corpora for file in files_under(path)}
+        others = (file for path in set(_paths_in(named)) - corpora for file in files_under(path))
+        files.update(file for file in others if file.stat().st_size)  # not a run folder's lock or markers
         statuses = [(str(file), file.stat()) for file in files]
     except (LabError, OSError):
         return "unreadable"  # planning will say why

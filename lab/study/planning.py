@@ -14,9 +14,9 @@ from lab.study.state import Trial
 from lab.study.variant import Variant
 
 
-def plan_at(variant: Variant, values: Values, seed: int) -> RunPlan:
-    settings = variant.settings(values, seed)
-    with variant.blame(values):
+def plan_at(variant: Variant, values: Values, seed: int, fold: Sequence[str] = ()) -> RunPlan:
+    settings = variant.settings(values | ({"data.few_shot_types": list(fold)} if fold else {}), seed)
+    with variant.blame(values, fold):
         return plan_run(settings)
 
 
@@ -32,8 +32,8 @@ class Planner:
         """One run, or one for each type fold."""
         key = variant.name, as_text(values), seed
         if key not in self._plans:
-            points = (values | fold for fold in self._fold_values(variant, values))
-            self._plans[key] = [plan_at(variant, point, seed) for point in points]
+            folds = self._folds_at(variant, values) if self.study.type_folds else [()]
+            self._plans[key] = [plan_at(variant, values, seed, fold) for fold in folds]
         return self._plans[key]
 
     def plans_of(self, trial: Trial) -> list[RunPlan]:
@@ -59,14 +59,12 @@ class Planner:
             except LabError:
                 continue
 
-    def _fold_values(self, variant: Variant, values: Values) -> list[Values]:
-        if not self.study.type_folds:
-            return [{}]
+    def _folds_at(self, variant: Variant, values: Values) -> Sequence[Sequence[str]]:
         data = variant.settings(values).data
         if (corpus := _corpus_of(data)) not in self.folds:
             with variant.blame(values):
                 self.folds[corpus] = self._deal(data)
-        return [{"data.few_shot_types": list(types)} for types in self.folds[corpus].folds]
+        return self.folds[corpus].folds
 
     def _deal(self, data: DataSettings) -> TypeFolds:
         """All trials on a corpus have the same folds, whatever their shots, extra data or sizes."""

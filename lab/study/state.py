@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, model_validator
 
+from lab.models.settings import TRUNK
 from lab.runs.folder import Epoch
 
 # Format 1 had no type folds, and so one run for a seed.
@@ -70,4 +71,8 @@ class StudyState(BaseModel):
 
     @property
     def weights_kept(self) -> set[str]:
-        return {run for claim in self.claims for run in claim.runs}
+        return self.trunks.union(*(claim.runs for claim in self.claims))
+
+    @property
+    def trunks(self) -> set[str]:
+        return {run for run, role in self.needs.items() if role == TRUNK}

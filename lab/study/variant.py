@@ -1,6 +1,6 @@
 """One system of a study: the settings that all its runs share, and the space searched around them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,14 +29,19 @@ class Variant:
             return validate(RunSettings, run, "", self.file.parent)
 
     @contextmanager
-    def blame(self, values: Values) -> Iterator[None]:
+    def blame(self, values: Values, fold: Sequence[str] = ()) -> Iterator[None]:
         """Make an error say which part of the study file led to it."""
         try:
             yield
         except LabError as error:
-            part = BASE if self.name == BASE else f"variants.{self.name}"
-            part = f"the control {self.name}, which controls.kinds can leave out" if self.control else part
-            point = ", ".join(f"{path}={as_text(value)}" for path, value in values.items())
-            lines = [line.removeprefix(": ") for line in str(error).splitlines()]
-            where = f"  (in {part}{f', where search gives {point}' if point else ''})"
-            raise LabError("\n".join([f"{self.file}: {lines[0]}", *lines[1:], where])) from error
+            places = [BASE if self.name == BASE else f"variants.{self.name}"]
+            if self.control:
+                places = [f"the control {self.name}, which controls.kinds can leave out"]
+            if values:
+                point = ", ".join(f"{path}={as_text(value)}" for path, value in values.items())
+                places.append(f"where search gives {point}")
+            if fold:
+                places.append(f"in the fold of {', '.join(fold)}")
+            first, *others = [line.removeprefix(": ") for line in str(error).splitlines()]
+            lines = f"{self.file}: {first}", *others, f"  (in {', '.join(places)})"
+            raise LabError("\n".join(lines)) from error

@@ -69,8 +69,6 @@ def write_run(plan, runs, dev, test=0.5, on_epoch=None):
         on_epoch(epoch.model_copy(update={"is_last": epoch.epoch == EPOCHS}))
     folder.model_folder.mkdir(exist_ok=True)
     (folder.model_folder / MANIFEST_FILE).write_text("{}")
-    if plan.trunk:
-        RunFolder.of(plan.trunk, runs).keep()
     record = RunRecord(
         id=plan.id,
         trunk=plan.trunk and plan.trunk.id,

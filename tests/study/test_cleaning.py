@@ -72,3 +72,14 @@ def test_clean_spares_the_best_finalist_until_a_grown_search_is_over(scripted, w
     path = write_study(workspace.root, search={DROPOUT: [0.8, 0.2]}, finalists=finalists)
     assert "nothing to delete" in cli("study", "clean", path, "--yes").out
     assert winner.runs[0].folder.has_weights
+
+
+def test_clean_frees_a_trunk_that_has_left_unless_a_kept_model_rests_on_it(scripted, workspace, cli):
+    def study(seed):
+        return {"data": {"few_shot_types": ["CITY"]}, "model": {"trunk": {"seed": seed}}}
+
+    gone, asked_for, current = (scripted.run(**study(seed)) for seed in (1, 2, 3))
+    asked_for.best_run.folder.keep_file.touch()
+    assert cli("study", "clean", "trial.yaml", "--yes").code == 0
+    for results, is_kept in (gone, False), (asked_for, True), (current, True):
+        assert results.best_run.folder.has_weights == results.needed[0].folder.has_weights == is_kept

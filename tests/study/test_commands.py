@@ -83,11 +83,12 @@ def test_two_workers_share_one_parent_and_outlive_a_dead_one(workspace, tiny_ber
 
 def test_status_and_report_import_no_heavy_library(scripted, workspace):
     scripted.run(search={N: {"low": 1, "high": 3}}, sampler={"kind": "tpe", "trials": 1})
-    without = "import sys; sys.modules.update(torch=None, optuna=None, mlflow=None)"
-    command = [sys.executable, "-c", f"{without}; from lab.cli.main import main; main()"]
+    heavy = "print('heavy:', sys.modules.keys() & {'torch', 'optuna', 'mlflow'})"
+    report = f"import atexit, sys; atexit.register(lambda: {heavy})"
+    command = [sys.executable, "-c", f"{report}; from lab.cli.main import main; main()"]
     for arguments, expected in ((["study", "status"], "1 complete"), (["report"], "index.html")):
         out = subprocess.check_output([*command, *arguments, "trial.yaml"], cwd=workspace.root, text=True)
-        assert expected in out
+        assert expected in out and "heavy: set()" in out
 
 
 def test_init_makes_a_workspace_and_overwrites_nothing(cli, tmp_path):

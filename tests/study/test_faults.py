@@ -23,6 +23,7 @@ from lab.study.runner import run_study
 from tests.study.helpers import write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
+LEARNS = {"epochs": 12, "batch_size": 8, "dropout": 0}  # a trunk that scores 0 is not adapted
 
 
 def test_kills_at_seeded_moments_change_nothing():
@@ -62,8 +63,8 @@ def test_a_full_disk_stops_the_study_and_leaves_finished_runs_whole(workspace, t
         (folder / "encoder/model.safetensors").write_bytes(b"half")
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    keys = {"encoder": tiny_bert, "keep_weights": "none", "score_test": True}
-    run_study(read_study(write_study(workspace.root, **keys)), workspace)
+    keys = {"encoder": tiny_bert, "score_test": True}
+    run_study(read_study(write_study(workspace.root, keep_weights="none", **keys)), workspace)
     study, before, saves = read_study(write_study(workspace.root, seeds=[1, 2, 3], **keys)), files(), []
     with monkeypatch.context() as full:
         full.setattr(Reader, "save", save_half)
@@ -83,7 +84,7 @@ def test_a_run_is_true_to_the_trunk_weights_that_it_began_from(workspace, tiny_b
     monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
     path = write_study(workspace.root, encoder=tiny_bert, data={"few_shot_types": ["CITY"]}, seeds=[1, 2])
     training = {"epochs": 2, "batch_size": 2, "learning_rate": 1e-2, "head_learning_rate": 1e-2}
-    study = read_study(path, {"model.training": training, "model.trunk.training.epochs": 1})
+    study = read_study(path, {"model.training": training, "model.trunk.training": training | LEARNS})
     with pytest.raises(KeyboardInterrupt):
         run_study(study, workspace, progress=interrupt_the_second_run)
     [first] = read_results(study, workspace).trials[0].records
