@@ -16,13 +16,22 @@ from lab.cli.common import (
     printable,
     show_progress,
 )
-from lab.cli.data import CorpusArgument, ForceOption, FormatOption, OutArgument, read_aloud
+from lab.cli.data import (
+    CorpusArgument,
+    ForceOption,
+    FormatOption,
+    OutArgument,
+    ReadOption,
+    parse_read,
+    read_aloud,
+)
 from lab.errors import LabError
 
 
 def check(
     corpus: CorpusArgument,
     language: LanguageOption = None,
+    read: ReadOption = None,
     gazetteer: Annotated[Path | None, typer.Option(help="A CSV file with the columns name and type.")] = None,
     model: Annotated[
         Path | None, typer.Option(help="A trained model's folder, or a run file for its best reachable F1.")
@@ -36,47 +45,39 @@ def check(
     from lab.corpus.audit import all_findings
     from lab.corpus.quality.label_errors import gazetteer_disagreements, inconsistent_labels
 
-    data = read_aloud(corpus, language)
+    data = read_aloud(corpus, language, read, scored=None if model else ())
     if data.language is None:
         print_note(
             "The language is unknown, so words and sentences are cut by generic rules. Give --language."
         )
     listed = gazetteer_disagreements(data, gazetteer) if gazetteer else []
     findings = [*all_findings(data), *inconsistent_labels(data), *listed]
-    best = {}
+    best, rows = {}, []
     if model:
         from lab.analysis.model_checks import check_with_model
 
         with show_progress() as progress:
             ceilings, disputes = check_with_model(data, model, confidence, device, progress)
         findings += disputes
-        best = {
-            split: {
-                "micro_f1": c.scores.micro_f1,
-                "macro_f1": c.scores.macro_f1,
-                "out_of_reach": c.out_of_reach,
+        for split, ceiling in ceilings.items():
+            scores, out_of_reach = ceiling.scores, ceiling.out_of_reach
+            best[split] = {
+                "micro_f1": scores.micro_f1,
+                "macro_f1": scores.macro_f1,
+                "out_of_reach": out_of_reach,
             }
-            for split, c in ceilings.items()
-        }
-        rows = [
-            (
-                split,
-                c.scores.micro_f1,
-                c.scores.macro_f1,
-                ", ".join(f"{n} {why}" for why, n in c.out_of_reach.items()),
-            )
-            for split, c in ceilings.items()
-        ]
+            causes = ", ".join(f"{count} {cause}" for cause, count in out_of_reach.items())
+            rows.append((split, scores.micro_f1, scores.macro_f1, causes))
     if as_json:
-        print_json({"findings": [asdict(each) for each in findings], "best_reachable": best})
+        print_json({"findings": [asdict(finding) for finding in findings], "best_reachable": best})
         return
-    for each in findings:
-        typer.echo(f"{each.title}: {len(each.cases):,}")
-        for case in each.cases[:show]:
+    for finding in findings:
+        typer.echo(f"{finding.title}: {len(finding.cases):,}")
+        for case in finding.cases[:show]:
             typer.echo(f"    {printable(case)}")
     if not findings:
         typer.echo("The checks found nothing.")
-    elif any(len(each.cases) > show for each in findings):
+    elif any(len(finding.cases) > show for finding in findings):
         print_note("To see more cases, raise --show or add --json.")
     if best:
         print_table(("Best reachable", "Micro F1", "Macro F1", "Out of reach"), rows)
@@ -91,18 +92,20 @@ def clean(
     ] = None,
     format: FormatOption = None,
     language: LanguageOption = None,
+    read: ReadOption = None,
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a copy with its labels corrected by rules, and show each change."""
     from lab.corpus import cleaning, writing
+    from lab.corpus.reading import files_of
     from lab.corpus.splits import choose_split
 
     if writing.is_inside(out, corpus):
         raise LabError(f"{out} is inside {corpus}, and would be part of the corpus. Write to another path.")
     rules = cleaning.choose_rules(rule or ["all"])
-    format = writing.check_target(corpus, out, format, force)
-    data = read_aloud(corpus, language)
+    format = writing.check_target(out, files_of(corpus, **parse_read(read)), format, force, corpus)
+    data = read_aloud(corpus, language, read)
     splits, changes = dict(data.splits), []
     chosen = {choose_split(name, splits) for name in split or (splits if len(splits) == 1 else ["train"])}
     for name in data.splits:
@@ -111,7 +114,7 @@ def clean(
             changes += [(name, change) for change in made]
         else:
             print_note(f"{name} is copied unchanged.")
-    for note in writing.write_corpus(replace(data, splits=splits), out, format):
+    for note in writing.write_corpus(replace(data, splits=splits), out, format, force):
         print_note(note)
     if as_json:
         print_json([{"split": name} | change.to_record() for name, change in changes])
@@ -129,6 +132,7 @@ def agree(
     split: Annotated[str | None, typer.Option(help="The split to compare, in a corpus with several.")] = None,
     layers: Annotated[int, typer.Option(min=1, max=100, help="The fewest layers in the CoNLL scheme.")] = 1,
     language: LanguageOption = None,
+    read: ReadOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure how well two annotations agree: Cohen's kappa and span F1."""
@@ -136,10 +140,10 @@ def agree(
     from lab.corpus.tokens import Tokeniser
     from lab.scoring.agreement import agreement
 
-    one, other = read_aloud(first, language), read_aloud(second, language)
+    one, other = (read_aloud(path, language, read) for path in (first, second))
     sides = [
-        each.split(split) if split and len(each.splits) > 1 else list(joined(each.splits))
-        for each in (one, other)
+        corpus.split(split) if split and len(corpus.splits) > 1 else list(joined(corpus.splits))
+        for corpus in (one, other)
     ]
     tokeniser = Tokeniser(one.language or other.language, one.pretokenised or other.pretokenised)
     result = agreement(sides[0], sides[1], tokeniser, layers)

@@ -9,17 +9,17 @@ from lab.corpus.corpus import Corpus, types_in
 from lab.corpus.quality.checks import spelling_clashes
 from lab.corpus.quality.findings import Finding, finding, labelled_documents, quoted, show
 from lab.corpus.quality.overlap import crossing_pairs, excerpts, near_duplicates
+from lab.corpus.sameness import find_leaks, is_telling
 from lab.corpus.sentences import sentences_of
 from lab.language import UNKNOWN, get_language
 from lab.language.generic import INVISIBLE
 
 _INVISIBLE = regex.compile(f"[{INVISIBLE}]")
-_SHORTEST_TELLING_TEXT = 40  # shorter texts with no mentions, such as "Yes.", repeat by chance
 
 
 def training_notes(corpus: Corpus) -> list[str]:
     """What to tell a user before training: what loading passed over or changed, and the quick checks."""
-    return [*corpus.notes, *(each.summary() for each in quick_findings(corpus))]
+    return [*corpus.notes, *(found.summary() for found in quick_findings(corpus))]
 
 
 def quick_findings(corpus: Corpus) -> list[Finding]:
@@ -62,11 +62,7 @@ def _label_findings(corpus: Corpus) -> list[Finding]:
 
 
 def _telling_texts(corpus: Corpus) -> list[tuple[str, str]]:
-    return [
-        (name, document.text)
-        for name, document, mentions in labelled_documents(corpus)
-        if mentions or len(document.text) >= _SHORTEST_TELLING_TEXT
-    ]
+    return [(name, document.text) for name, document, _ in labelled_documents(corpus) if is_telling(document)]
 
 
 def _same_split(name: str, other: str) -> bool:
@@ -74,10 +70,8 @@ def _same_split(name: str, other: str) -> bool:
 
 
 def _leaks(corpus: Corpus) -> Iterator[str]:
-    firsts: dict[str, str] = {}
-    for name, text in _telling_texts(corpus):
-        if not _same_split(name, first := firsts.setdefault(text, name)):
-            yield f"{name} = {first}: {quoted(text)}"
+    for split, document, earlier_split, original in find_leaks(corpus.splits):
+        yield f"{split}/{document.id} = {earlier_split}/{original.id}: {quoted(document.text)}"
 
 
 def _duplicate_findings(corpus: Corpus) -> list[Finding]:

@@ -22,7 +22,6 @@ class Corpus:
     glossary: str | None = None
     notes: tuple[str, ...] = ()
     pretokenised: bool = False  # its files hold tokens, which were joined to make the texts
-    parents: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     credit: str | None = None  # who wrote and labelled it
     zero_shot_types: tuple[str, ...] = ()  # asked for, although an episode has taken them out of train
     readings: tuple[str, ...] = field(default=(), compare=False)  # how each file was read

@@ -1,16 +1,11 @@
-"""A small file beside a corpus, for what no format records: its language, glossary and few-shot types."""
+"""A small file beside a corpus, for what its other files don't say."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
 from lab.config import read_yaml, validate
-from lab.corpus.corpus import Corpus
-from lab.corpus.settings import Description
-from lab.corpus.splits import split_called
-from lab.files import write_text
+from lab.corpus.settings import CorpusFile
 
 FILE_NAME = "corpus.yaml"
 
@@ -19,31 +14,27 @@ def description_file(path: Path) -> Path:
     return path / FILE_NAME if path.is_dir() else path.with_name(f"{path.name}.{FILE_NAME}")
 
 
-def find_descriptions(path: Path, files: Iterable[Path]) -> list[Path]:
-    """The corpus's own first, then that of the folder whose split it is, then those of its files."""
-    places = [path, *([path.parent] if split_called(path.stem) else []), *files]
-    return [file for file in dict.fromkeys(map(description_file, places)) if file.is_file()]
+def read_description(file: Path) -> CorpusFile:
+    return validate(CorpusFile, read_yaml(file), file, file.parent)
 
 
-def described(corpus: Corpus, files: Iterable[Path]) -> Corpus:
-    """The corpus, with what it lacks taken from the first file that has it."""
-    for file in files:
-        said = validate(Description, read_yaml(file), file, file.parent)
-        few_shot = tuple(type for type in said.few_shot_types or () if type in corpus.all_types)
-        corpus = replace(
-            corpus,
-            language=corpus.language or said.language,
-            glossary=corpus.glossary or said.glossary,
-            few_shot_types=corpus.few_shot_types or few_shot,
-        )
-    return corpus
+def merged(descriptions: list[CorpusFile]) -> CorpusFile:
+    """Each setting from the first description that gives it."""
+    given = {
+        key: value for description in descriptions[::-1] for key, value in description if value is not None
+    }
+    return CorpusFile.model_construct(**given)
 
 
-def write_description(corpus: Corpus, path: Path) -> None:
-    """Describe the corpus just written at `path`, leaving no description of an earlier one."""
-    values = {"language": corpus.language, "glossary": corpus.glossary}
-    known = {k: v for k, v in (values | {"few_shot_types": list(corpus.few_shot_types)}).items() if v}
-    if known:
-        write_text(description_file(path), yaml.safe_dump(known, allow_unicode=True, sort_keys=False))
-    else:
-        description_file(path).unlink(missing_ok=True)
+def to_yaml(description: CorpusFile) -> str:
+    """Nothing, where there is nothing to say."""
+    values = {key: value for key, value in description.model_dump(mode="json").items() if value}
+    return yaml.safe_dump(values, allow_unicode=True, sort_keys=False) if values else ""
+
+
+def find_descriptions(path: Path, files: list[Path]) -> list[Path]:
+    return [file for file in files if file.name.endswith(FILE_NAME)]
+
+
+def described(corpus: object, files: list[Path]) -> CorpusFile:
+    return merged([read_description(file) for file in files])

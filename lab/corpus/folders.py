@@ -43,7 +43,7 @@ def stamp(paths: Iterable[Path]) -> Stamp:
     statuses = []
     for name in names:
         with suppress(OSError):  # reading will say what is wrong with it
-            status = os.stat(name)
+            status = os.stat(name)  # noqa: PTH116 (a Path for each would triple the time)
             statuses.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return frozenset(statuses)
 

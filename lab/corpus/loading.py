@@ -10,6 +10,7 @@ from typing import Any
 from lab.config import validate
 from lab.corpus.cleaning import clean
 from lab.corpus.corpus import Corpus
+from lab.corpus.description import description_file
 from lab.corpus.folders import Stamp, stamp
 from lab.corpus.reading import files_of, read_corpus
 from lab.corpus.sampling.episodes import episode
@@ -18,6 +19,8 @@ from lab.corpus.sampling.splitting import lacks_splits, subset, with_splits
 from lab.corpus.settings import DataSettings, SplitSettings
 from lab.document import with_renamed_types
 from lab.errors import LabError, suggest
+
+Said = tuple[tuple[str, Any], ...]  # the settings that say how to read the files
 
 
 def load_corpus(
@@ -34,7 +37,8 @@ def load_corpus(
         settings = validate(DataSettings, {"path": settings, **more}, "load_corpus")
     elif more:
         settings = validate(DataSettings, settings.model_dump() | more, "load_corpus")
-    stamps = tuple(map(_stamp, (settings.path, *settings.extra, *settings.unannotated)))
+    others = (_stamp(path, ()) for path in (*settings.extra, *settings.unannotated))
+    stamps = (_stamp(settings.path, tuple(settings.reading().items())), *others)
     if settings.shots is None:
         corpus = _load(settings, make_splits, stamps)
     else:
@@ -47,14 +51,21 @@ def load_corpus(
     return corpus
 
 
-def _stamp(path: Path) -> Stamp:
-    # A folder is walked whole, which is ten times as quick as working out which of its files are read.
-    return stamp([path] if path.is_dir() else files_of(path))
+def _stamp(path: Path, said: Said) -> Stamp:
+    """Walking a folder whole is ten times as quick as working out which of its files are read."""
+    beside = [] if path.is_dir() else [description_file(path)]
+    near = stamp([path, *beside, description_file(path.parent)])
+    return near | stamp(_far_files(path, said, near))
+
+
+@lru_cache(maxsize=32)
+def _far_files(path: Path, said: Said, near: Stamp) -> list[Path]:
+    return [file for file in files_of(path, **dict(said)) if path not in file.parents or ".." in file.parts]
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, files: Stamp) -> Corpus:
-    return read_corpus(path)
+def _read(path: Path, files: Stamp, said: Said = (), is_scored: bool = True) -> Corpus:
+    return read_corpus(path, scored=None if is_scored else (), **dict(said))
 
 
 @lru_cache(maxsize=512)
@@ -67,7 +78,9 @@ def _load_episode(settings: DataSettings, make_splits: bool, seed: int, stamps: 
 @lru_cache(maxsize=32)
 def _load(settings: DataSettings, make_splits: bool, stamps: tuple[Stamp, ...]) -> Corpus:
     stamp_of = dict(zip((settings.path, *settings.extra, *settings.unannotated), stamps, strict=True))
-    whole = _read(settings.path, stamp_of[settings.path])
+    whole = _read(
+        settings.path, stamp_of[settings.path], tuple(settings.reading().items()), is_scored=make_splits
+    )
     extras = {path: _read(path, stamp_of[path]) for path in settings.extra}
     _check_renamed(settings.rename, whole.all_types.union(*(extra.all_types for extra in extras.values())))
     whole = replace(
@@ -88,7 +101,7 @@ def _load(settings: DataSettings, make_splits: bool, stamps: tuple[Stamp, ...]) 
     if settings.clean:
         corpus = _with_clean_train(corpus, settings.clean)
     for path in settings.unannotated:
-        corpus = with_unannotated(corpus, whole, path, _read(path, stamp_of[path]))
+        corpus = with_unannotated(corpus, whole, path, _read(path, stamp_of[path], is_scored=False))
     if settings.cut_dev:
         corpus = corpus.noting("Dev stays whole: data.cut_dev needs data.shots.")
     return _with_few_shot_types(corpus, whole, settings.few_shot_types)

@@ -12,17 +12,28 @@ _SPLIT_BY_WORD = {
     **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation", "testa"), "dev"),
     **dict.fromkeys(("test", "testing", "testb"), "test"),
 }
+_WORD_BORDER = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z][a-z])")
+_ENDING = re.compile(r"(set|data|dataset|split|file|corpus)$")
+_HINT = re.compile(
+    r"(?<!res)(?<!cons)train|(?<!la)(?<!con)(?<!pro)(?<!grea)test|dev(?![a-z])|valid|held.?out|hold.?out"
+    r"|(?<![a-z])(eval|trn|tst)|обуч|валид|(?<!про)тест"
+)
 
 
 def split_called(name: str) -> str | None:
     """The split that goes by exactly this name."""
-    return _SPLIT_BY_WORD.get(name.lower())
+    return _SPLIT_BY_WORD.get(_ENDING.sub("", name.lower()))
 
 
 def split_mentioned(name: str) -> str | None:
     """The one split that a longer name such as `da_news_dev` mentions."""
-    found = {split_called(word) for word in re.split(r"[\W\d_]+", name)} - {None}
+    found = {split_called(word) for word in _WORD_BORDER.split(name)} - {None}
     return found.pop() if len(found) == 1 else None
+
+
+def hints_at_split(name: str) -> bool:
+    """Whether a name such as `mytest` or `heldout` may stand for a split."""
+    return bool(_HINT.search(name.lower()))
 
 
 def choose_split(name: str, available: Collection[str]) -> str:

@@ -7,21 +7,35 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lab.document import Mention, Span
-from lab.language import UNKNOWN, get_language, is_thai
+from lab.language import UNKNOWN, get_language
+from lab.language.scripts import is_unspaced
 
 SPACE = "_"  # stands for a space among Thai tokens, which join with nothing between them
 
 
-def join_tokens(tokens: Sequence[str], thai: bool) -> tuple[str, list[Span]]:
-    """The text, and each token's place in it."""
-    gap = "" if thai else " "
-    if thai:
-        tokens = [" " if token == SPACE else token for token in tokens]
-    spans, at = [], 0
-    for token in tokens:
+def join_tokens(tokens: Sequence[str], script: str | None) -> tuple[str, list[Span]]:
+    """The text, and each token's place in it. `script` is the whole file's, by `language_by_script`."""
+    parts, spans, at, previous = [], [], 0, None
+    for written in tokens:
+        token = " " if not written or (script == "th" and written == SPACE) else written
+        if previous is not None and (script is None or _are_spaced(previous, token, script)):
+            parts.append(" ")
+            at += 1
+        parts.append(token)
         spans.append((at, at + len(token)))
-        at += len(token) + len(gap)
-    return gap.join(tokens), spans
+        at, previous = at + len(token), token
+    return "".join(parts), spans
+
+
+def _are_spaced(left: str, right: str, script: str) -> bool:
+    """Chinese and Japanese put a space only between foreign words, which a file of characters spells out."""
+    touching = left[-1] + right[0]
+    return (
+        script != "th"
+        and len(left + right) > 2
+        and touching.isalnum()
+        and not any(map(is_unspaced, touching))
+    )
 
 
 def spaced_words(text: str) -> list[Span]:
@@ -40,7 +54,7 @@ class Tokeniser:
 
     def cut(self, text: str, mentions: Iterable[Mention]) -> list[Span]:
         """The text's words, cut further wherever a mention begins or ends."""
-        if self.pretokenised and self.language != "th":
+        if self.pretokenised and self.language not in ("th", "zh", "ja"):
             words = spaced_words(text)
         else:
             words = get_language(self.language or UNKNOWN).words(text)
@@ -62,8 +76,3 @@ def over_tokens(mentions: Iterable[Mention], tokens: Sequence[Span]) -> list[Men
         for mention in split_fragments(mentions)
     }
     return sorted(mention for mention in placed if mention.start < mention.end)
-
-
-def are_thai(token_lists: Iterable[Iterable[str]]) -> bool:
-    """Decided for a whole file, since one Thai record may hold only numbers or English."""
-    return is_thai(token for tokens in token_lists for token in tokens)

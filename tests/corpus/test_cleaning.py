@@ -122,9 +122,9 @@ def test_conll_is_split_by_its_documents(tmp_path, border):
     corpus = load(tmp_path, path="a.conll")
     assert [len(split) for split in corpus.splits.values()] == [40, 5, 5]
     assert [*map(len, stories_by_split(corpus))] == [8, 1, 1]
-    assert "Only CoNLL" not in " ".join(convert(tmp_path / "a.conll", tmp_path / "b.conll"))
-    assert load(tmp_path, path="b.conll").digests == corpus.digests
-    assert "Only CoNLL" in " ".join(convert(tmp_path / "a.conll", tmp_path / "b.jsonl"))
+    for copy in ("b.conll", "b.jsonl"):
+        convert(tmp_path / "a.conll", tmp_path / copy)
+        assert load(tmp_path, path=copy).digests == corpus.digests
 
 
 def test_one_docstart_line_on_top_marks_no_documents(tmp_path):

@@ -98,7 +98,8 @@ def test_doccano_counts_utf16_units_unless_only_others_cut_no_word(text, start, 
 def test_a_skipped_task_is_unannotated():
     corpus = read([task(TULA, annotation(TULA, was_cancelled=True))])
     assert corpus.split("all") == (Document("7", TULA.text),)
-    assert corpus.notes == ("Passed over a cancelled annotation.",)
+    [note] = corpus.notes
+    assert note.startswith("Passed over a cancelled annotation in ") and "export.json" in note
 
 
 def test_annotators_who_differ_must_be_chosen_between():

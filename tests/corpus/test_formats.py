@@ -132,7 +132,7 @@ def test_lines_as_people_save_them(tmp_path, saved):
         ('{"text": "ab", "mentions": [{"start": 0, "end": 1, "type": ""}]}', "must be a name"),
         ('{"text": "ab", "mentions": [{"start": 0, "end": 1, "type": "X", "text": "ab"}]}', "quotes 'ab'"),
         ('{"text": "ab", "mentions": [{"start": 0, "end": 2, "type": "X", "fragments": [[0, 1]]}]}', "cover"),
-        ('{"sentences": "ab", "ners": [[0, 2, "X"]]}', "outside the text"),
+        ('{"text": "a b", "sentences": [[0, 1]]}', "cover all of it"),
         ('{"id": 1, "ners": []}', "lab score"),
     ],
     ids=lambda value: value[:20],
@@ -163,11 +163,12 @@ def test_brat_offsets_that_miss_their_quote_name_the_line(tmp_path):
 
 def test_brat_passes_over_other_annotations_and_counts_them(tmp_path):
     others = (
-        "R1\tNEAR Arg1:T1 Arg2:T2\nE1\tMOVE:T1\nA1\tOld T1\nM1\tOld T2\n"
+        "R1\tNEAR Arg1:T1 Arg2:T2\nE1\tMOVE:T3 To:T2\nT3\tMOVE 17 22\tуехал\nA1\tOld T1\nM1\tOld T2\n"
         "N1\tReference T1 Wikidata:Q2770\tТула\n#1\tAnnotatorNotes T1\tда\n*\tAlias T1 T2\n"
     )
     assert read_brat(tmp_path, labels=others + LABELS).mentions == CITIES
-    assert "7 times" in read_corpus(tmp_path).notes[0]
+    others_note, trigger_note = read_corpus(tmp_path).notes
+    assert "7 times" in others_note and "trigger" in trigger_note
 
 
 def test_brat_fragments_may_be_listed_backwards(tmp_path):

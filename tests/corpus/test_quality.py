@@ -6,8 +6,9 @@ from itertools import combinations
 
 import pytest
 
-from lab.corpus import Corpus, limits, read_corpus, stream_documents, write_documents
+from lab.corpus import Corpus, read_corpus, stream_documents, write_documents
 from lab.corpus.audit import all_findings, training_notes
+from lab.corpus.quality import limits
 from lab.corpus.quality.label_errors import gazetteer_disagreements, inconsistent_labels
 from lab.corpus.quality.overlap import SIMILARITY, near_duplicates
 from lab.document import Document, Mention
@@ -133,7 +134,7 @@ def test_streaming_names_the_files_that_it_skips(tmp_path):
     (tmp_path / "b.docx").touch()
     notes = []
     assert len(list(stream_documents(tmp_path, on_note=notes.append))) == 2
-    assert "'.docx'" in notes[0]
+    assert "b.docx" in notes[0]
 
 
 def test_runne_has_its_known_faults(shared):

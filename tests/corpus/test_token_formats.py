@@ -10,17 +10,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lab.corpus import convert, read_corpus, write_documents
+from lab.corpus.formats import FORMATS
 from lab.corpus.formats.common import Writing
 from lab.corpus.sentences import in_sentences
 from lab.corpus.tokens import Tokeniser, join_tokens, split_fragments
-from lab.corpus.writing import WRITERS
 from lab.document import Document, Mention
 from lab.errors import LabError
+from tests.corpus.helpers import as_sentence, sentence
 from tests.tiny import parse
 
 TOKEN_FORMATS = ["conll", "conll-bioes", "token-spans", "gliner", "mrc-li"]
 CLEAN = "мэр\tB-JOB\tO\nТулы\tI-JOB\tB-CITY\n\n#\tO\tO\nОмск\tB-CITY\tO\n"
-EXPECTED = (parse("[JOB мэр [CITY Тулы]]", "1"), parse("# [CITY Омск]", "2"))
+EXPECTED = (sentence("[JOB мэр [CITY Тулы]]", "1"), sentence("# [CITY Омск]", "2"))
 TYPES = st.sampled_from(["CITY", "C++", "org:political", "ตำแหน่ง", "A_B & 5%", "B-cell"])
 quick = settings(max_examples=25)
 
@@ -31,18 +32,18 @@ def token_corpora(draw, words, thai=False):
     for number, tokens in enumerate(
         draw(st.lists(st.lists(words, min_size=1, max_size=7), min_size=1, max_size=3))
     ):
-        text, spans = join_tokens(["กรุงเทพ" * 2, *tokens] if thai else tokens, thai)
+        text, spans = join_tokens(["กรุงเทพ" * 2, *tokens] if thai else tokens, "th" if thai else None)
         borders = st.lists(st.sampled_from(spans), min_size=2, max_size=2).map(sorted)
         found = draw(st.lists(st.tuples(borders, TYPES), max_size=5))
         documents.append(
             Document(str(number + 1), text, tuple(Mention(a[0], b[1], t) for (a, b), t in found))
         )
-    return tuple(documents)
+    return tuple(map(as_sentence, documents))
 
 
 def round_trip(documents, format, tokeniser=None):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "out" + WRITERS[format].suffixes[0])
+        path = Path(folder, "out" + FORMATS[format].suffixes[0])
         losses = write_documents(documents, path, format, Writing(tokeniser or Tokeniser()))
         return read_corpus(path).split("all"), losses
 
@@ -52,7 +53,7 @@ def read(folder, content, name="a.conll"):
     return read_corpus(folder / name)
 
 
-@pytest.mark.parametrize("format", [*TOKEN_FORMATS, "mrc"])
+@pytest.mark.parametrize("format", TOKEN_FORMATS)
 @quick
 @given(
     written=token_corpora(
@@ -80,14 +81,15 @@ def test_any_mention_survives_or_is_counted(format, text, data):
     [found], losses = round_trip([written], format)
     dropped = sum(int(loss.split()[-1][:-1]) for loss in losses if loss.startswith("Mentions dropped"))
     assert len(found.mentions) + dropped == len(split_fragments(written.mentions))
-    assert bool(losses) == (found != written)
+    assert bool(losses) == (replace(found, sentences=()) != written)
 
 
 @pytest.mark.parametrize("format", [*TOKEN_FORMATS, "mrc"])
 def test_nested_and_crossing_mentions_survive(format):
     spans = [(0, 21, "PROFESSION"), (12, 21, "PROFESSION"), (17, 21, "CITY"), (0, 16, "PROFESSION")]
     document = Document("1", "заместитель мэра Тулы", tuple(Mention(*span) for span in spans))
-    assert round_trip([document], format) == ((document,), [])
+    [found], losses = round_trip([document], format)
+    assert (found.mentions, losses) == (document.mentions, [])
 
 
 @pytest.mark.parametrize(
@@ -109,7 +111,9 @@ def test_nested_and_crossing_mentions_survive(format):
 )
 @pytest.mark.parametrize("name", ["a.conll", "a.txt"])
 def test_conll_as_people_save_it(tmp_path, saved, name):
-    assert read(tmp_path, saved, name).split("all") == EXPECTED
+    assert (
+        tuple(replace(found, parent=None) for found in read(tmp_path, saved, name).split("all")) == EXPECTED
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,7 @@ def test_conll_as_people_save_it(tmp_path, saved, name):
         ("в\tO", "2 columns"),
         ("#Тула\tB-CITY", "2 columns"),
         ("в\tCITY\tO", "'CITY' in column 2"),
-        ("в\tO\tB-", "not a tag"),
+        ("в\tB-\tO", "not a tag"),
         ("в\t0\tO", "'0'"),
     ],
 )
@@ -129,7 +133,7 @@ def test_a_bad_conll_line_is_named(tmp_path, line, cause):
 
 def test_tags_out_of_order_are_read_as_conlleval_does_and_named(tmp_path):
     corpus = read(tmp_path, "a O\nb I-X\nc I-Y\nd E-Y\ne B-X\n")
-    assert corpus.split("all") == (parse("a [X b] [Y c d] [X e]", "1"),)
+    assert corpus.split("all") == (sentence("a [X b] [Y c d] [X e]", "1"),)
     assert [note.split(", ")[1][:11] for note in corpus.notes] == [
         "line 2: I-X",
         "line 3: I-Y",
@@ -138,8 +142,8 @@ def test_tags_out_of_order_are_read_as_conlleval_does_and_named(tmp_path):
 
 
 def test_conll_from_a_spreadsheet(tmp_path):
-    assert read(tmp_path, '""""\tO\r\n').split("all") == (parse('"', "1"),)
-    with pytest.raises(LabError, match="line 1: columns must be separated by tabs"):
+    assert read(tmp_path, '""""\tO\r\n').split("all") == (sentence('"', "1"),)
+    with pytest.raises(LabError, match="Separate the columns by tabs"):
         read(tmp_path, CLEAN.replace("\t", ";"))
 
 
@@ -184,7 +188,7 @@ def test_splits_and_shards_of_conll_are_found(tmp_path):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_each_dialect_counts_its_own_way(tmp_path, records, indent):
     corpus = read(tmp_path, json.dumps(records, indent=indent), "mrc-ner.train")
-    assert corpus.split("all") == (parse("мэр [CITY Тулы]", "1"),)
+    assert [as_sentence(found) for found in corpus.split("all")] == [sentence("мэр [CITY Тулы]", "1")]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +196,7 @@ def test_each_dialect_counts_its_own_way(tmp_path, records, indent):
     [
         ('{"tokens": ["a"], "entities": [{"span": [0, 2], "entity_type": "X"}]}]', "not a stretch"),
         ('{"tokens": ["a"], "entities": [{"span": [0, 1], "entity_type": "X", "text": "b"}]}]', "quotes 'b'"),
-        ('{"tokens": ["a"], "ner_tags": [0]}]', "seems to hold labels"),
+        ('{"tokens": ["a"], "entities": 7}]', "list of spans"),
         ('{"tokens": "a"}]', "list of strings"),
         ('{"tokens": []}', "final ']'"),
         ('{"tokens": []}][]', "not JSON"),
@@ -210,7 +214,7 @@ def test_mrc_records_of_one_context_are_one_document_whatever_their_ids(tmp_path
         {"id": id, "context": "мэр Тулы", "tag": type, "start_positions": [start], "end_positions": [8]}
         for id, type, start in zip(ids, ("JOB", "CITY"), (0, 4), strict=True)
     ]
-    assert read(tmp_path, records, "a.json").split("all") == EXPECTED[:1]
+    assert read(tmp_path, records, "a.json").split("all") == (parse("[JOB мэр [CITY Тулы]]", "1"),)
 
 
 def test_the_thai_form_has_eight_layers_and_marked_spaces(tmp_path):

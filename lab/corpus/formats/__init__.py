@@ -1,1 +1,9 @@
-"""One module per file format."""
+"""Readers and writers, and the table that lists them."""
+
+from lab.corpus.formats import builtin
+from lab.corpus.formats.common import Reading, Writing
+from lab.corpus.formats.table import FORMATS, Sample, register_format
+
+builtin.register()
+
+__all__ = ["FORMATS", "Reading", "Sample", "Writing", "register_format"]

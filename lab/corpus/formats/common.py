@@ -1,6 +1,6 @@
 """What the readers and writers of all formats share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -8,27 +8,44 @@ from itertools import count
 from pathlib import Path
 
 from lab.corpus.corpus import mentions_in
+from lab.corpus.settings import ReadSettings
 from lab.corpus.tokens import Tokeniser
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
 
+SAY_IT = "Such settings go in the folder's corpus.yaml, in a run's data, or after --read as KEY=VALUE."
+_FAULTS_NAMED = 10
+
 
 @dataclass
 class Reading:
-    """What readers are told and what they find out, besides the documents."""
+    """What a reader is told, and where it reports what it finds besides the documents."""
 
-    texts: Mapping[str, str] | None = None  # by id, for files that hold only labels
-    annotator: str | None = None  # whose labels to take, where a file has several people's
+    settings: ReadSettings = field(default_factory=ReadSettings)
+    root: Path | None = None  # the folder from which a text's id starts
+    gold: Mapping[str, Document] | None = None  # by id, where the file holds predictions
     positions: Iterator[int] = field(default_factory=lambda: count(1))  # ids for documents that have none
-    parents: dict[str, str] = field(default_factory=dict)  # by id, the document that a sentence is part of
-    formats: set[str] = field(default_factory=set)
+    splits: dict[str, str] = field(default_factory=dict)  # by id, where records name their own
+    explanations: dict[Path, list[str]] = field(default_factory=lambda: defaultdict(list))
+    token_files: set[Path] = field(default_factory=set)  # whose texts were joined from tokens
+    empty_labels: list[Path] = field(default_factory=list)  # brat's, where nothing says what they mean
     passed_over: Counter[str] = field(default_factory=Counter)
     counted: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
 
     def renumbered(self) -> "Reading":
-        """The same reading, with positions that begin again at 1."""
-        return replace(self, positions=count(1))
+        """The same reading for another split, whose positions begin again at 1."""
+        return replace(self, positions=count(1), splits={})
+
+    def name_of(self, path: Path) -> str:
+        """The file's path within the corpus."""
+        return path.relative_to(self.root).as_posix() if self.root else path.name
+
+    def tolerate(self, path: Path, faults: Sequence[str]) -> None:
+        """Report faults that the format's own tools pass over. Each begins with its line."""
+        self.remarks += [f"{path}, {fault}" for fault in faults[:_FAULTS_NAMED]]
+        if len(faults) > _FAULTS_NAMED:
+            self.remarks.append(f"{path} has {len(faults) - _FAULTS_NAMED:,} more such lines.")
 
     def notes(self) -> tuple[str, ...]:
         passed_over = (
@@ -45,7 +62,6 @@ class Writing:
     tokeniser: Tokeniser = field(default_factory=Tokeniser)
     questions: Mapping[str, str] = field(default_factory=dict)  # by type, for MRC-JSON
     layers: int = 1  # the fewest columns of tags in CoNLL
-    parents: Mapping[str, str] = field(default_factory=dict)  # by id, for CoNLL's -DOCSTART- lines
 
 
 @contextmanager
@@ -79,6 +95,19 @@ def checked_mention(
     return mention
 
 
+def checked_sentences(spans: Sequence[Span], text: str) -> tuple[Span, ...]:
+    """Borders that are in order and leave out nothing but spaces, since no model reads between them."""
+    reached = 0
+    for start, end in [*spans, (len(text), len(text) + 1)] if spans else ():
+        if not reached <= start < end or text[reached:start].strip():
+            raise LabError(
+                "the sentences must be in order, within the text, and cover all of it but spaces. "
+                f"They don't at character {reached}."
+            )
+        reached = end
+    return tuple(spans)
+
+
 def fits(quote: str, found: str) -> bool:
     """Spacing may differ, since a line of a file can't quote a line break."""
     return found.split() == quote.split()
@@ -92,6 +121,12 @@ def count_losses(counts: Mapping[str, int]) -> list[str]:
 def confidence_losses(documents: Iterable[Document]) -> list[str]:
     dropped = sum(mention.confidence is not None for mention in mentions_in(documents))
     return count_losses({"Confidences dropped, since the format has no place for them": dropped})
+
+
+def border_losses(documents: Iterable[Document], kept: int = 0) -> list[str]:
+    """The losses of a format that holds the borders of only so many sentences in a document."""
+    lost = sum(len(document.sentences) > kept for document in documents)
+    return count_losses({"Documents whose given sentence borders are dropped": lost})
 
 
 def fragment_losses(documents: Sequence[Document]) -> list[str]:

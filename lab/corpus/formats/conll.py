@@ -1,83 +1,90 @@
-"""CoNLL: a token and any number of tag layers on each line, and a blank line after each sentence."""
+"""CoNLL: a word and any number of tag layers on each line, and a blank line after each sentence."""
 
 import re
-from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
+from lab.corpus.formats import tags
+from lab.corpus.formats.columns import Row, Table
 from lab.corpus.formats.common import Reading, Writing, at_line, count_losses
-from lab.corpus.formats.tokenised import token_mention, tokenise
-from lab.corpus.layers import OUTSIDE, depth, from_tags, to_tags
-from lab.corpus.limits import MAX_DEPTH
-from lab.corpus.tokens import are_thai, join_tokens
-from lab.document import Document, Mention
+from lab.corpus.formats.table import Sample
+from lab.corpus.formats.text import UNREAD_TABLES, refuse_unread
+from lab.corpus.formats.tokenised import as_one_sentence, token_mention, tokenise
+from lab.corpus.layers import OUTSIDE, depth, to_tags
+from lab.corpus.tokens import join_tokens
+from lab.document import Document, Mention, Span
 from lab.errors import LabError
 from lab.files import open_text, write_text
+from lab.language.scripts import language_by_script
 
-SUFFIXES = (".conll", ".tsv", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
-
-_TAG = re.compile(r"O|[BIESLUM]-\S.*")
-_BLANK_TAGS = ("_", "-")
-_MISTYPED_OUTSIDE = ("0", "o", "О")
-_PREFIXES = str.maketrans("MLU", "IES")  # BMES and BILOU are BIOES in other letters
-_CHUNKS = frozenset(("NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"))
 _DOCUMENT_START = "-DOCSTART-"
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")  # as in Universal Dependencies
-_HEADINGS = ("token", "tokens", "word", "words", "form")
+_HEADINGS = frozenset(("token", "tokens", "word", "words", "form", "слово", "токен"))
 _SPREADSHEET_QUOTE = '""""'
-_CSV_ROW = re.compile(r".+[,;](O|[BIES]-.+)")
-_LINES_SAMPLED = 50
-_FAULTS_NAMED = 10
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-def recognises(path: Path) -> bool:
-    """Whether a file that may as well be prose or another table begins with lines that end in tags."""
-    with open_text(path) as file:
-        lines = [file.readline(1000) for _ in range(_LINES_SAMPLED)]
-    rows = [cells for cells in map(_cells, lines) if cells and not cells[0].startswith("#")]
-    return sum(len(cells) > 1 and bool(_TAG.fullmatch(cells[-1])) for cells in rows) > max(1, len(rows) / 2)
+def recognises(sample: Sample) -> bool:
+    """Whether a file that may as well be prose begins with a table of tags, or of single words."""
+    if sample.settings.word_column or sample.settings.tag_columns is not None:
+        return not sample.records
+    lines = [line for line in sample.lines if line.strip() and not line.startswith(("#", _DOCUMENT_START))]
+    rows = [_cells(line) for line in lines]
+    [(width, count)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
+    if width < 2 or 2 * count <= len(rows):
+        return False
+    columns = [Counter(column) for column in zip(*(row for row in rows if len(row) == width), strict=True)]
+    if count > 1 and any(tags.kind_of(column) for column in columns):
+        return True
+    has_tabs = all("\t" in line and " " not in line.strip() for line in lines)
+    return count > 2 and (has_tabs or (width == 2 and all(map(str.isdecimal, columns[1]))))
 
 
 def read(path: Path, reading: Reading) -> Iterator[Document]:
-    reading.formats.add("conll")
     with open_text(path) as file:
-        rows = [_Row(number, _cells(line)) for number, line in enumerate(file, 1)]
-    borders = [row.line for row in rows if _begins_document(row.cells)]
-    if not (blocks := _blocks(rows, path, reading)):
+        lines = file.readlines()
+    if reading.settings.format is None:
+        refuse_unread(path, "".join(lines[:50]), UNREAD_TABLES)
+    if not (rows := list(_rows(lines, path, reading))):
         return
-    cells = _count_cells(blocks, path)
-    token_column, tag_columns = _find_columns(cells, path, reading)
-    thai = are_thai((row.cells[token_column] for row in block) for block in blocks)
-    bioes = any(tag.startswith(("E-", "S-", "L-", "U-")) for column in tag_columns for tag in cells[column])
+    table = Table(path, rows, reading)
+    blocks = table.sentences()
+    script = language_by_script(row.cells[table.word_column] for block in blocks for row in block)
+    words = ([row.cells[table.word_column] for row in block] for block in blocks)
+    joined = [
+        join_tokens(['"' if w == _SPREADSHEET_QUOTE else w for w in tokens], script) for tokens in words
+    ]
+    ids = [str(next(reading.positions)) for _ in blocks]
     faults: list[str] = []
-    for block in blocks:
-        columns = list(zip(*(row.cells for row in block), strict=True))
-        tokens = ['"' if token == _SPREADSHEET_QUOTE else token for token in columns[token_column]]
-        text, spans = join_tokens(tokens, thai)
-        mentions = []
-        for column in tag_columns:
-            if columns[column].count(OUTSIDE) == len(block):
-                continue
-            tags = [_tag(row, column, path) for row in block]
-            for found in from_tags(tags):
-                with at_line(path, block[found.start].line):
-                    mentions.append(token_mention(found.start, found.end, found.type, text, spans))
-                faults += _faults(found, tags, block, bioes)
-        id = str(next(reading.positions))
-        if borders:
-            reading.parents[id] = f"{path}:{bisect(borders, block[0].line)}"
-        yield Document(id, text, tuple(mentions) if tag_columns else None)
-    reading.remarks += [f"{path}, {fault}" for fault in faults[:_FAULTS_NAMED]]
-    if len(faults) > _FAULTS_NAMED:
-        reading.remarks.append(f"{path} has {len(faults) - _FAULTS_NAMED:,} more such tags.")
+    layers = {column: list(_layer(table, column, blocks, joined, faults)) for column in table.tag_columns}
+    gold = None if reading.gold is None else [reading.gold.get(id) for id in ids]
+    columns = table.settle_layers(layers, gold)
+    reading.tolerate(path, faults)
+    reading.token_files.add(path)
+    for at, (id, (text, _), block) in enumerate(zip(ids, joined, blocks, strict=True)):
+        mentions = tuple(mention for column in columns for mention in layers[column][at]) if columns else None
+        parent = f"{reading.name_of(path)}:{block[0].document}" if rows[-1].document else None
+        yield Document(id, text, mentions, as_one_sentence(text), parent)
+
+
+def _layer(
+    table: Table,
+    column: int,
+    blocks: list[list[Row]],
+    joined: list[tuple[str, list[Span]]],
+    faults: list[str],
+) -> Iterator[list[Mention]]:
+    """Each sentence's mentions in one column."""
+    decoder = tags.Decoder(table.cells[column], table.reading.settings.tag_names)
+    for row in (row for block in blocks for row in block) if decoder.bad_cells else ():
+        if row.cells[column] in decoder.bad_cells:
+            with at_line(table.path, row.line):
+                decoder.refuse(row.cells[column], f"in column {column + 1}")
+    for block, (text, spans) in zip(blocks, joined, strict=True):
+        found, its_faults = decoder.mentions([row.cells[column] for row in block])
+        faults += (f"line {block[at].line}: {fault}" for at, fault in its_faults)
+        yield [token_mention(mention.start, mention.end, mention.type, text, spans) for mention in found]
 
 
 def _cells(line: str) -> list[str]:
@@ -88,122 +95,69 @@ def _cells(line: str) -> list[str]:
     return [cell for cell in line.split(" ") if cell]
 
 
-def _begins_document(cells: list[str]) -> bool:
-    if not cells or not cells[0].startswith("#"):
-        return cells[:1] == [_DOCUMENT_START]
-    return bool(_NEW_DOCUMENT.match(" ".join(cells))) and not _TAG.fullmatch(cells[-1])
-
-
-def _blocks(rows: list[_Row], path: Path, reading: Reading) -> list[list[_Row]]:
-    """Each sentence's rows, all of one width."""
-    rows = [_Row(row.line, []) if row.cells[:1] == [_DOCUMENT_START] else row for row in rows]
-    filled = [row for row in rows if row.cells]
-    widths = Counter(len(row.cells) for row in filled if not row.cells[0].startswith("#"))
-    width = max(widths, key=widths.__getitem__, default=None)
-    skipped = {row.line for row in filled if _is_comment(row.cells, width)}
-    reading.passed_over.update("a comment line, which begins with #" for _ in skipped)
-    if first := next((row for row in filled if row.line not in skipped), None):
-        has_tags = any(map(_TAG.fullmatch, first.cells[1:]))
-        if first.cells[0].lower() in _HEADINGS and len(first.cells) > 1 and not has_tags:
+def _rows(lines: list[str], path: Path, reading: Reading) -> Iterator[Row]:
+    """The lines that hold words, all of one width."""
+    table = [_cells(line) for line in lines]
+    plain = [cells for cells in table if cells and not cells[0].startswith(("#", _DOCUMENT_START))]
+    width = next((width for width, _ in Counter(map(len, plain)).most_common(1)), None)
+    last_cells = Counter(cells[-1] for cells in plain)
+    sentence = document = 0
+    for number, cells in enumerate(table, 1):
+        if not cells or cells[0] == _DOCUMENT_START:
+            sentence, document = sentence + 1, document + bool(cells)
+        elif cells[0].startswith("#") and _is_comment(cells, width, last_cells):
+            document += bool(_NEW_DOCUMENT.match(" ".join(cells)))
+            reading.passed_over["a comment line, which begins with #"] += 1
+        elif plain and cells is plain[0] and _is_heading(cells, last_cells):
             reading.passed_over["a heading row"] += 1
-            skipped.add(first.line)
-    rows = [row for row in rows if row.line not in skipped]
-    for row in rows:
-        if row.cells and len(row.cells) != (width := width or len(row.cells)):
-            raise LabError(
-                f"{path}, line {row.line}: {len(row.cells)} columns, where other lines have {width}: "
-                f"{' '.join(row.cells)[:80]!r}. Each line needs a token and a tag for every layer."
+        else:
+            is_space = (
+                len(cells) + 1 == width and lines[number - 1][0] == " " and tags.looks_like_tag(cells[-1])
             )
-    return [list(block) for is_filled, block in groupby(rows, lambda row: bool(row.cells)) if is_filled]
+            if len(cells) + is_space != (width := width or len(cells)):
+                raise LabError(
+                    f"{path}, line {number}: {len(cells)} columns, where other lines have {width}: "
+                    f"{' '.join(cells)[:80]!r}. Each line needs a token and a tag for every layer."
+                )
+            yield Row(number, [" ", *cells] if is_space else cells, sentence, document)
 
 
-def _is_comment(cells: list[str], width: int | None) -> bool:
-    """A token may begin with # too. Then only tags follow, or its line has the width and ends in one."""
-    if not cells[0].startswith("#") or (cells[1:] and all(map(_TAG.fullmatch, cells[1:]))):
+def _is_comment(cells: list[str], width: int | None, last_cells: Counter[str]) -> bool:
+    """A word may begin with # too. Then only tags follow, or its line is shaped like the others."""
+    if cells[1:] and all(map(tags.is_tag, cells[1:])):
         return False
-    return not (width in (None, len(cells)) and (width == 1 or _looks_like_tag(cells[-1])))
+    if width not in (None, len(cells)):
+        return True
+    is_hashtag = re.fullmatch(r"#\w+", cells[0]) and "=" not in "".join(cells)
+    return not (width == 1 or is_hashtag or tags.looks_like_tag(cells[-1]) or cells[-1] in last_cells)
 
 
-def _looks_like_tag(cell: str) -> bool:
-    return cell in _BLANK_TAGS or cell in _MISTYPED_OUTSIDE or bool(_TAG.fullmatch(cell))
-
-
-def _count_cells(blocks: list[list[_Row]], path: Path) -> list[Counter[str]]:
-    """What each column holds."""
-    width = len(blocks[0][0].cells)
-    if width > MAX_DEPTH + 1:
-        raise LabError(
-            f"{path}, line {blocks[0][0].line}: {width:,} columns, and the limit is a token "
-            f"and {MAX_DEPTH} layers."
-        )
-    if width == 1 and all(_CSV_ROW.fullmatch(row.cells[0]) for row in blocks[0]):
-        raise LabError(f"{path}, line {blocks[0][0].line}: columns must be separated by tabs or spaces.")
-    return [Counter(row.cells[column] for block in blocks for row in block) for column in range(width)]
-
-
-def _find_columns(cells: list[Counter[str]], path: Path, reading: Reading) -> tuple[int, list[int]]:
-    """The column of the tokens, and those of the entity tags."""
-    width, rows = len(cells), cells[0].total()
-    tagged = [
-        column
-        for column in range(1, width)
-        if 2 * sum(count for cell, count in cells[column].items() if _looks_like_tag(cell)) >= rows
-    ]
-    is_numbered = width > 2 and 1 not in tagged and all(map(str.isdecimal, cells[0]))
-    token_column = int(is_numbered)
-    # With no likely column, the last is taken, so that its first bad tag is named.
-    layers = [column for column in tagged if not _are_chunks(cells[column])] or [*range(1, width)][-1:]
-    for column in range(token_column + 1, width):
-        if column not in layers:
-            reading.passed_over[f"column {column + 1} of {path}, which holds no entity tags"] += 1
-    return token_column, layers
-
-
-def _are_chunks(tags: Iterable[str]) -> bool:
-    """CoNLL-2003 tags its phrases in the same way as its entities."""
-    types = {tag[2:] for tag in tags} - {""}
-    return "NP" in types and types <= _CHUNKS
-
-
-def _tag(row: _Row, column: int, path: Path) -> str:
-    cell = row.cells[column]
-    if cell == OUTSIDE or cell in _BLANK_TAGS:
-        return OUTSIDE
-    if not _TAG.fullmatch(cell):
-        raise LabError(
-            f"{path}, line {row.line}: {cell[:80]!r} in column {column + 1} is not a tag. "
-            "A tag is the capital letter O, or B-, I-, E- or S- and a type."
-        )
-    return cell[0].translate(_PREFIXES) + cell[1:]
-
-
-def _faults(mention: Mention, tags: list[str], block: list[_Row], bioes: bool) -> Iterator[str]:
-    first, last = mention.start, mention.end - 1
-    if tags[first][0] not in "BS":
-        yield f"line {block[first].line}: {tags[first]} continues no mention, and is read as beginning one."
-    elif bioes and tags[last][0] not in "ES":
-        yield f"line {block[last].line}: {tags[last]} has no E- after it, and is read as ending the mention."
+def _is_heading(cells: list[str], last_cells: Counter[str]) -> bool:
+    is_named = len(cells) > 1 and not _HEADINGS.isdisjoint(map(str.lower, cells))
+    return is_named and last_cells[cells[-1]] == 1 and not any(map(tags.is_tag, cells))
 
 
 def write(documents: Sequence[Document], path: Path, writing: Writing, bioes: bool = False) -> list[str]:
     """Write as many layers as the deepest document needs, and say what the format could not hold."""
-    tokenised, losses = tokenise(documents, writing.tokeniser)
-    kept = [each for each in tokenised if each.tokens and each.mentions is not None]
-    layers = max([writing.layers, *(depth(each.mentions or ()) for each in kept)])
-    lines, parent = [], None
-    for each in kept:
-        if writing.parents and parent != (parent := writing.parents.get(each.id, each.id)):
+    sentences, losses = tokenise(documents, writing.tokeniser)
+    kept = [sentence for sentence in sentences if sentence.tokens and sentence.mentions is not None]
+    layers = max([writing.layers, *(depth(sentence.mentions or ()) for sentence in kept)])
+    has_parents = any(sentence.parent is not None for sentence in kept)
+    lines = []
+    for _, siblings in groupby(kept, lambda sentence: sentence.parent or sentence.id):
+        if has_parents:
             lines += ["\t".join([_DOCUMENT_START, *OUTSIDE * layers]), ""]
-        for mention in each.mentions or ():
-            if re.search(r"[^\S ]", mention.type):
-                raise LabError(f"CoNLL can't hold the type {mention.type!r}. Rename the type.")
-        tags = to_tags(each.mentions or (), len(each.tokens), layers, bioes)
-        lines += [*map("\t".join, zip(each.tokens, *tags, strict=True)), ""]
+        for sentence in siblings:
+            for mention in sentence.mentions or ():
+                if re.search(r"[^\S ]", mention.type):
+                    raise LabError(f"CoNLL can't hold the type {mention.type!r}. Rename the type.")
+            columns = to_tags(sentence.mentions or (), len(sentence.tokens), layers, bioes)
+            lines += [*map("\t".join, zip(sentence.tokens, *columns, strict=True)), ""]
     write_text(path, "".join(f"{line}\n" for line in lines))
-    renumbered = sum(each.id != str(number) for number, each in enumerate(kept, 1))
+    renumbered = sum(sentence.id != str(number) for number, sentence in enumerate(kept, 1))
     return losses + count_losses(
         {
-            "Unannotated or empty documents dropped": len(tokenised) - len(kept),
+            "Unannotated or empty documents dropped": len(sentences) - len(kept),
             "Ids dropped, since the format numbers its documents": renumbered,
         }
     )

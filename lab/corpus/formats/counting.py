@@ -11,6 +11,18 @@ UTF16 = "UTF-16 units, two for an emoji"
 ONE_FOR_CRLF = "characters, one for CRLF"
 GRAPHEMES = "graphemes"
 _UNITS = {ONE_FOR_CRLF: regex.compile(r"(?s)\r\n|."), GRAPHEMES: regex.compile(r"\X")}
+_INSIDE_RUN = regex.compile(r"(?<=[\p{L}\p{N}\p{M}])[\p{L}\p{N}\p{M}]")
+_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+
+
+def cuts_letters(span: Span, text: str) -> list[int]:
+    """Those of the span's borders that stand between two letters."""
+    return [at for at in span if 0 < at < len(text) and _INSIDE_RUN.match(text, at)]
+
+
+def cuts_word(span: Span, text: str) -> bool:
+    """A sign of shifted offsets. In a script with no spaces, a border between letters is none."""
+    return any(not _UNSPACED.search(text, at - 1, at + 1) for at in cuts_letters(span, text))
 
 
 def in_characters(spans: Sequence[Span], text: str, units: str) -> list[Span] | None:

@@ -1,4 +1,4 @@
-"""Files of JSON objects, one a line or in an array, whatever the objects mean."""
+"""Files of records, whatever they mean: JSON objects one a line or in an array, or Parquet's rows."""
 
 import json
 import re
@@ -9,9 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lab.corpus.formats.common import Reading, at_line
+from lab.corpus.formats.common import SAY_IT, Reading, at_line
+from lab.corpus.splits import split_called
 from lab.document import Document
-from lab.errors import LabError
+from lab.errors import LabError, import_extra
 from lab.files import open_text, write_text
 
 Record = dict[str, Any]
@@ -19,9 +20,9 @@ Parser = Callable[[Record, Reading], Document | None]
 
 # JSON allows these raw, but `str.splitlines` and some editors would break the line at them.
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
+_SPANS_LINES = re.compile(r'\s*(\[(?!")|\{\s*$)')  # but not spaCy's ["text", {"entities": []}], one a line
 _GAP = re.compile(r"[ \t\r\n]*")
 _LINE_END = re.compile(r"\r\n?|\n")
-_LABEL_KEYS = ("ner_tags", "tags", "ner", "entities")
 
 
 class Entry(NamedTuple):
@@ -37,11 +38,16 @@ class Entry(NamedTuple):
 
 def entries(path: Path) -> Iterator[Entry]:
     """The file's records. Those that have a line each are read one at a time."""
+    if is_parquet(path):
+        with open_parquet(path) as table:
+            rows = (row for batch in table.iter_batches() for row in batch.to_pylist())
+            yield from (Entry(row, path, number) for number, row in enumerate(rows, 1))
+        return
     with open_text(path) as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
         if not (first := next(lines, None)):
             return
-        if first[1].lstrip().startswith("[") or first[1].strip() == "{":
+        if _SPANS_LINES.match(first[1]):
             yield from _entries_across_lines(first[1] + file.read(), first[0], path)
             return
         for number, line in chain([first], lines):
@@ -50,6 +56,22 @@ def entries(path: Path) -> Iterator[Entry]:
             with _decoding(path, number, number):
                 record = _checked_record(_DECODER.decode(line), line)
             yield Entry(record, path, number)
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    arrow, parquet = (
+        import_extra(name, "pyarrow", f"Reading {path}") for name in ("pyarrow", "pyarrow.parquet")
+    )
+    try:
+        with parquet.ParquetFile(path) as table:
+            yield table
+    except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise LabError(f"{path} is not a whole Parquet file: {error}") from error
 
 
 def _entries_across_lines(text: str, first_line: int, path: Path) -> Iterator[Entry]:
@@ -98,6 +120,9 @@ def _decoding(path: Path, place: int | str, first_line: int) -> Iterator[None]:
 
 
 def _checked_record(value: Any, written: str) -> Record:
+    match value:
+        case [str() as text, dict() as labels]:  # spaCy's examples
+            value = labels | {"text": text}
     if not isinstance(value, dict):
         raise LabError(f"a document must be a JSON object, not {written[:40].strip()!r}.")
     if "\\ud" in written or "\\uD" in written:
@@ -111,7 +136,13 @@ def parse_each(found: Iterable[Entry], parse: Parser, reading: Reading) -> Itera
         with entry.blame():
             document = parse({"id": next(reading.positions)} | entry.record, reading)
         if document:
+            note_split(entry.record, document.id, reading)
             yield document
+
+
+def note_split(record: Record, id: str, reading: Reading) -> None:
+    if isinstance(name := record.get("split"), str) and (split := split_called(name)):
+        reading.splits[id] = split
 
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> Record:
@@ -143,18 +174,23 @@ def text_at(record: Record, key: str) -> str:
     return text
 
 
-def id_and_text(record: Record, text_key: str, reading: Reading) -> tuple[str, str]:
-    id = checked_id(record["id"])
-    if text_key in record:
-        return id, text_at(record, text_key)
-    if reading.texts is None:
+def text_or_gold(record: Record, key: str, id: str, reading: Reading) -> str:
+    """Predictions may leave their texts out."""
+    if key in record:
+        return text_at(record, key)
+    if reading.gold is None:
         raise LabError(
-            f"the document has no '{text_key}', only {', '.join(map(repr, record))}. "
+            f"the document has no '{key}', only {', '.join(map(repr, record))}. Say which holds the text, "
+            f"as text_key. {SAY_IT} "
             "Labels without texts can only be scored, as the predictions in `lab score`."
         )
-    if id not in reading.texts:
+    if id not in reading.gold:
         raise LabError(f"no text has the id '{id}'. Is this the right split?")
-    return id, reading.texts[id]
+    return reading.gold[id].text
+
+
+def parent_at(record: Record, keys: Iterable[str]) -> str | None:
+    return next((str(record[key]) for key in keys if type(record.get(key)) in (str, int)), None)
 
 
 def list_at(record: Record, key: str) -> list[Any] | None:
@@ -165,15 +201,11 @@ def list_at(record: Record, key: str) -> list[Any] | None:
 
 
 def offset(value: object) -> int:
+    if type(value) is int:
+        return value
     if type(number := _whole(value)) is not int:
         raise LabError(f"an offset must be a whole number, not {reprlib.repr(value)}.")
     return number
-
-
-def triple(value: Any, key: str) -> tuple[int, int, object]:
-    if not isinstance(value, list) or len(value) != 3:
-        raise LabError(f"each of '{key}' must be [start, end, type], not {reprlib.repr(value)}.")
-    return offset(value[0]), offset(value[1]), value[2]
 
 
 def _whole(value: Any) -> Any:
@@ -182,17 +214,9 @@ def _whole(value: Any) -> Any:
 
 
 def pass_over_keys(record: Record, known: Collection[str], reading: Reading) -> None:
-    reading.passed_over.update(f"the key '{key}'" for key in record if key not in known)
-
-
-def refuse_labels_elsewhere(record: Record, expected: str) -> None:
-    """A document with labels under another key would otherwise pass for one that has none."""
     for key, value in record.items():
-        first = value[0] if isinstance(value, list) and value else None
-        has_offsets = isinstance(first, dict) and any("start" in k.lower() for k in first)
-        is_tagging = first is not None and key in _LABEL_KEYS and "tokens" in record
-        if isinstance(first, list) or has_offsets or is_tagging:
-            raise LabError(f"'{key}' seems to hold labels, but they are read from {expected}.")
+        if key not in known and key != "split" and value not in (None, [], {}):
+            reading.passed_over[f"the key '{key}'"] += 1
 
 
 def to_line(record: Record) -> str:

@@ -1,15 +1,22 @@
 """Label Studio's JSON export, with a record per task, and its JSON-MIN, with one per annotation."""
 
+import re
 import reprlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.corpus.formats import counting, jsonl
-from lab.corpus.formats.common import Reading, checked_mention, fits
+from lab.corpus.formats.common import SAY_IT, Reading, checked_mention, fits
+from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
 
 _UNITS = (counting.CHARACTERS, counting.UTF16, counting.ONE_FOR_CRLF)  # they differ by version
+_ADDRESS = re.compile(r"(/data/|/storage-data/|/tasks/\d+/|[a-z0-9-]+://)\S+|/data/(upload/|local-files/).*")
+_SKIPPED = ("was_cancelled", "skipped")
 
 
 class _Region(NamedTuple):
@@ -18,61 +25,92 @@ class _Region(NamedTuple):
     quote: str | None
 
 
-def recognises(record: jsonl.Record) -> bool:
-    is_task = isinstance(record.get("data"), dict) and "text" not in record
-    return is_task or "annotation_id" in record or bool(_regions(record))
+def recognises(sample: Sample) -> bool:
+    return any(
+        "mentions" not in record
+        and (
+            _is_task(record)
+            or "annotation_id" in record
+            or any("labels" in region for region in _regions(record))
+        )
+        for record in sample.records
+    )
 
 
-def parse(record: jsonl.Record, reading: Reading) -> Document | None:
+def _is_task(record: jsonl.Record) -> bool:
+    return isinstance(record.get("data"), dict) and ("text" not in record or "annotations" in record)
+
+
+def read(path: Path, reading: Reading) -> Iterator[Document]:
+    for_file = replace(reading, passed_over=Counter())
+    documents = list(jsonl.parse_each(jsonl.entries(path), _parse, for_file))
+    reading.passed_over.update({f"{what} in {path}": times for what, times in for_file.passed_over.items()})
+    other_kinds = [what for what in for_file.passed_over if what.startswith("a result")]
+    if other_kinds and not any(document.mentions for document in documents):
+        raise LabError(f"{path} has {other_kinds[0]}, but no labelled span. Is this a project with <Labels>?")
+    return iter(documents)
+
+
+def _parse(record: jsonl.Record, reading: Reading) -> Document | None:
     """None for a JSON-MIN record by another annotator than the one asked for."""
-    reading.formats.add("label-studio")
     id = jsonl.checked_id(record["id"])
-    if isinstance(record.get("data"), dict):
+    if _is_task(record):
         return _parse_task(id, record, reading)
     if not _is_wanted(record.get("annotator"), reading):
         return None
-    text = _text({key: value for key, value in record.items() if not key.endswith("_at")})
-    if not (regions := _regions(record)) and not record.get("annotation_id"):
+    text = _text({key: value for key, value in record.items() if not key.endswith("_at")}, reading)
+    regions = _regions(record)
+    if _was_skipped(record, reading) or not (regions or record.get("annotation_id")):
         return Document(id, text)
     return Document(id, text, _parse_mentions(regions, text, reading))
 
 
 def _regions(record: jsonl.Record) -> list[Any]:
     """JSON-MIN keeps them under whatever name the project gave to its labels."""
-    lists = (value for value in record.values() if isinstance(value, list) and value)
-    return [
-        region
-        for value in lists
-        if isinstance(value[0], dict) and value[0].keys() >= {"start", "labels"}
-        for region in value
-    ]
+    lists = (value for value in record.values() if isinstance(value, list))
+    return [region for value in lists for region in value if isinstance(region, dict) and "start" in region]
 
 
-def _text(data: jsonl.Record) -> str:
+def _text(data: jsonl.Record, reading: Reading) -> str:
     strings = [key for key, value in data.items() if isinstance(value, str) and value]
-    if "text" not in data and len(strings) != 1:
-        raise LabError(f"cannot tell which of the task's fields {strings} is the text. Call it 'text'.")
-    return jsonl.text_at(data, "text" if "text" in data else strings[0])
+    key = reading.settings.text_key or ("text" if "text" in data else None)
+    if key is None and len(strings) != 1:
+        raise LabError(
+            f"cannot tell which of the task's fields {strings} is the text. Say which, as text_key. {SAY_IT}"
+        )
+    if _ADDRESS.fullmatch(text := jsonl.text_at(data, key or strings[0])):
+        raise LabError(
+            f"the task holds the address {text} in place of its text, which Label Studio stores apart. "
+            "Put each file's content in its task, or import the texts themselves into the project."
+        )
+    return text
+
+
+def _was_skipped(annotation: jsonl.Record, reading: Reading) -> bool:
+    if was_skipped := any(annotation.get(key) for key in _SKIPPED):
+        reading.passed_over["a cancelled annotation"] += 1
+    return was_skipped
 
 
 def _parse_task(id: str, task: jsonl.Record, reading: Reading) -> Document:
-    text = _text(task["data"])
+    text = _text(task["data"], reading)
     for key in ("predictions", "drafts"):
         if task.get(key):
             reading.passed_over[f"a task's {key}"] += 1
-    annotations = []
-    for annotation in _objects(task, "annotations") or _objects(task, "completions"):
-        if annotation.get("was_cancelled"):
-            reading.passed_over["a cancelled annotation"] += 1
-        elif _is_wanted(annotation.get("completed_by"), reading):
-            annotations.append(annotation)
-    annotations = [each for each in annotations if each.get("ground_truth")] or annotations
-    versions = {frozenset(_parse_mentions(_results(each, reading), text, reading)) for each in annotations}
+    annotations = [
+        annotation
+        for annotation in _objects(task, "annotations") or _objects(task, "completions")
+        if not _was_skipped(annotation, reading) and _is_wanted(annotation.get("completed_by"), reading)
+    ]
+    annotations = [annotation for annotation in annotations if annotation.get("ground_truth")] or annotations
+    versions = {
+        frozenset(_parse_mentions(_results(annotation, reading), text, reading)) for annotation in annotations
+    }
     if len(versions) > 1:
-        authors = ", ".join(_author(each.get("completed_by")) for each in annotations)
+        authors = ", ".join(_author(annotation.get("completed_by")) for annotation in annotations)
         raise LabError(
             f"task {id} has annotations that differ, by annotators {authors}. Mark one as the ground truth, "
-            "or take one annotator's with `lab data convert --annotator`."
+            f"or say whose to take, as annotator. {SAY_IT}"
         )
     return Document(id, text, tuple(versions.pop()) if versions else None)
 
@@ -89,22 +127,34 @@ def _author(user: Any) -> str:
 
 
 def _is_wanted(user: Any, reading: Reading) -> bool:
-    if reading.annotator in (None, _author(user)):
+    if reading.settings.annotator in (None, _author(user)):
         return True
     reading.passed_over[f"an annotation by annotator {_author(user)}"] += 1
     return False
 
 
 def _results(annotation: jsonl.Record, reading: Reading) -> Iterator[Any]:
-    for result in _objects(annotation, "result"):
-        if result.get("type", "labels") == "labels":
-            yield result.get("value")
+    """A choice or a comment on a labelled region shares its id, and is no region of its own."""
+    results = _objects(annotation, "result")
+    labelled = {str(result.get("id")) for result in results if result.get("type", "labels") == "labels"}
+    if len({str(result.get("to_name")) for result in results if result.get("type") == "labels"}) > 1:
+        raise LabError("the task has labels on more than one text, and the lab reads one text a task.")
+    for result in results:
+        kind, value = result.get("type", "labels"), result.get("value")
+        if kind == "labels":
+            yield value
+        elif isinstance(value, dict) and "start" in value and str(result.get("id", "")) not in labelled:
+            raise LabError(
+                f"a region is of the kind '{kind}', which the lab can't place in a text. "
+                "It reads <Labels> over <Text>."
+            )
         else:
-            reading.passed_over[f"a result of the kind '{result['type']}'"] += 1
+            reading.passed_over[f"a result of the kind '{kind}'"] += 1
 
 
 def _parse_mentions(values: Iterable[Any], text: str, reading: Reading) -> tuple[Mention, ...]:
     regions = [_parse_region(value, text) for value in values]
+    reading.passed_over.update("a region with no label" for region in regions if not region.types)
     return tuple(
         checked_mention([span], type, text, region.quote)
         for region, span in zip(regions, _place(regions, text, reading), strict=True)
@@ -128,7 +178,7 @@ def _place(regions: list[_Region], text: str, reading: Reading) -> list[Span]:
 
 def _parse_region(region: Any, text: str) -> _Region:
     match region:
-        case {"start": start, "end": end, "labels": [_, *_] as types}:
+        case {"start": start, "end": end, "labels": [*types]}:
             quote = region.get("text")
             if quote is not None:  # the editor writes a line break as a backslash and an n
                 quote = str(quote) if str(quote) in text else str(quote).replace("\\n", "\n")

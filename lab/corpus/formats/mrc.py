@@ -6,18 +6,27 @@ between spaces, with inclusive ends.
 
 import reprlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.corpus.corpus import types_in
 from lab.corpus.formats import jsonl
-from lab.corpus.formats.common import Reading, Writing, checked_mention, count_losses, fragment_losses
-from lab.corpus.formats.tokenised import token_mention, tokenise
-from lab.corpus.tokens import spaced_words, split_fragments
+from lab.corpus.formats.common import (
+    Reading,
+    Writing,
+    border_losses,
+    checked_mention,
+    count_losses,
+    fragment_losses,
+)
+from lab.corpus.formats.table import Sample
+from lab.corpus.formats.tokenised import as_one_sentence, token_mention, tokenise
+from lab.corpus.tokens import join_tokens, spaced_words, split_fragments
 from lab.document import Document, Mention, Span, annotated
 from lab.errors import LabError
+from lab.language.scripts import language_by_script
 
 
 class _Keys(NamedTuple):
@@ -41,48 +50,67 @@ class _Text:
     mentions: list[Mention] = field(default_factory=list)
 
 
-def recognises(record: jsonl.Record) -> bool:
-    return "context" in record and ("query" in record or _WORDS.starts in record or "tag" in record)
+def recognises(sample: Sample) -> bool:
+    return any("context" in record and _CHARACTERS.starts in record for record in sample.records)
 
 
-def read(entries: Iterable[jsonl.Entry], reading: Reading) -> Iterator[Document]:
+def counts_words(sample: Sample) -> bool:
+    return any("context" in record and _WORDS.starts in record for record in sample.records)
+
+
+def read(path: Path, reading: Reading) -> Iterator[Document]:
     """A context's records are one document, until a type recurs with a new number before its id's dot."""
+    entries = list(jsonl.entries(path))
+    keys = _WORDS if any(_WORDS.starts in entry.record for entry in entries) else _CHARACTERS
+    script = language_by_script(str(entry.record.get("context")) for entry in entries)
+    type_key = keys.type if any(keys.type in entry.record for entry in entries) else "query"
+    reading.explanations[path].append(f"types from '{type_key}'")
+    if type_key != "query":
+        reading.passed_over["the queries, since the lab builds its own questions"] = 1
     texts: list[_Text] = []
     numbered: dict[tuple[str, str], _Text] = {}
     latest: dict[str, _Text] = {}
     for entry in entries:
         record = entry.record
-        keys = _WORDS if _WORDS.starts in record or _WORDS.type in record else _CHARACTERS
-        reading.formats.add("mrc-li" if keys is _WORDS else "mrc")
         with entry.blame():
-            context = jsonl.text_at(record, "context")
-            number, type = str(record.get(keys.id, "")).rpartition(".")[0], str(record.get(keys.type))
+            context, words = jsonl.text_at(record, "context"), None
+            if keys is _WORDS:
+                context, words = _joined_words(context, script)
+            number, type = str(record.get(keys.id, "")).rpartition(".")[0], record.get(type_key)
             if (number, context) not in numbered:
-                if context not in latest or type in latest[context].asked:
+                if context not in latest or str(type) in latest[context].asked:
                     latest[context] = _Text(context, str(record.get("filename") or ""))
                     texts.append(latest[context])
                 numbered[number, context] = latest[context]
             text = numbered[number, context]
-            text.asked.add(type)
-            text.mentions += _parse_mentions(record, context, keys)
-    reading.passed_over["the queries, since the lab builds its own questions"] = 1
+            text.asked.add(str(type))
+            text.mentions += _parse_mentions(record, type, context, words)
+    if keys is _WORDS:
+        reading.token_files.add(path)
     names = Counter(text.name for text in texts)
     for text in texts:
         position = str(next(reading.positions))
-        id = text.name or position
-        if text.name and names[text.name] > 1:
-            id = f"{text.name}-{position}"
-            reading.parents[id] = text.name
-        yield Document(id, text.context, tuple(text.mentions))
+        parent = text.name if text.name and names[text.name] > 1 else None
+        id = f"{parent}-{position}" if parent else text.name or position
+        sentences = as_one_sentence(text.context) if keys is _WORDS else ()
+        yield Document(id, text.context, tuple(text.mentions), sentences, parent)
 
 
-def _parse_mentions(record: jsonl.Record, context: str, keys: _Keys) -> list[Mention]:
-    if not (spans := _spans(record, keys)):
-        return []
-    type = jsonl.text_at(record, keys.type)
-    if keys is _WORDS:
-        words = spaced_words(context)
-        return [token_mention(start, last + 1, type, context, words) for start, last in spans]
+def _joined_words(context: str, script: str | None) -> tuple[str, list[Span]]:
+    """Chinese comes with a space after each character."""
+    return (
+        join_tokens(context.split(), script) if script in ("zh", "ja") else (context, spaced_words(context))
+    )
+
+
+def _parse_mentions(
+    record: jsonl.Record, type: object, context: str, words: list[Span] | None
+) -> list[Mention]:
+    if words is not None:
+        return [
+            token_mention(start, last + 1, type, context, words) for start, last in _spans(record, _WORDS)
+        ]
+    spans = _spans(record, _CHARACTERS)
     quotes = jsonl.list_at(record, "spans") or [None] * len(spans)
     if len(quotes) != len(spans):
         raise LabError(f"'spans' quotes {len(quotes)} mentions, but there are {len(spans)}.")
@@ -115,18 +143,20 @@ def _pair(pair: object) -> Span:
 
 
 def write(documents: Sequence[Document], path: Path, writing: Writing) -> list[str]:
-    kept = [Document(d.id, d.text, split_fragments(d.mentions or ())) for d in annotated(documents)]
-    return _write(kept, len(documents), path, writing, _CHARACTERS) + fragment_losses(documents)
+    kept = [
+        replace(document, mentions=split_fragments(document.mentions or ()))
+        for document in annotated(documents)
+    ]
+    losses = fragment_losses(documents) + border_losses(documents)
+    return _write(kept, len(documents), path, writing, _CHARACTERS) + losses
 
 
 def write_words(documents: Sequence[Document], path: Path, writing: Writing) -> list[str]:
-    tokenised, losses = tokenise(annotated(documents), writing.tokeniser, mark_spaces=False)
-    kept = [
-        Document(
-            t.id, " ".join(t.tokens), tuple(Mention(m.start, m.end - 1, m.type) for m in t.mentions or ())
-        )
-        for t in tokenised
-    ]
+    sentences, losses = tokenise(annotated(documents), writing.tokeniser, mark_spaces=False)
+    kept = []
+    for sentence in sentences:
+        inclusive = tuple(replace(mention, end=mention.end - 1) for mention in sentence.mentions or ())
+        kept.append(Document(sentence.id, " ".join(sentence.tokens), inclusive, parent=sentence.parent))
     return _write(kept, len(documents), path, writing, _WORDS) + losses
 
 
@@ -142,7 +172,7 @@ def _write(documents: list[Document], given: int, path: Path, writing: Writing, 
             mentions = by_type[type]
             record: jsonl.Record = {
                 keys.id: f"{number}.{type_number}",
-                "filename": document.id,
+                "filename": document.parent or document.id,
                 "context": document.text,
                 keys.type: type,
                 "query": writing.questions.get(type, type),

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from lab.corpus.formats import jsonl
-from lab.corpus.formats.common import Reading, checked_mention
+from lab.corpus.formats.common import Reading, Writing, checked_mention, checked_sentences
+from lab.corpus.formats.labels import refuse_unknown_labels
+from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
 
@@ -15,11 +17,15 @@ _DOCUMENT_KEYS = ("id", "text", "mentions", "sentences", "parent")
 _MENTION_KEYS = ("start", "end", "type", "fragments", "confidence", "text")
 
 
-def read(path: Path) -> Iterator[Document]:
-    return jsonl.parse_each(jsonl.entries(path), parse, Reading())
+def recognises(sample: Sample) -> bool:
+    return any("mentions" in record or isinstance(record.get("text"), str) for record in sample.records)
 
 
-def write(documents: Iterable[Document], path: Path) -> list[str]:
+def read(path: Path, reading: Reading | None = None) -> Iterator[Document]:
+    return jsonl.parse_each(jsonl.entries(path), parse, reading or Reading())
+
+
+def write(documents: Iterable[Document], path: Path, writing: Writing | None = None) -> list[str]:
     """Write the documents. The format loses nothing, so the list of losses is empty."""
     jsonl.write(map(to_line, documents), path)
     return []
@@ -46,37 +52,48 @@ def _to_record(mention: Mention) -> jsonl.Record:
 
 
 def parse(record: jsonl.Record, reading: Reading) -> Document:
-    reading.formats.add("native")
-    id, text = jsonl.id_and_text(record, "text", reading)
+    id = jsonl.checked_id(record["id"])
+    text = jsonl.text_or_gold(record, "text", id, reading)
     jsonl.pass_over_keys(record, _DOCUMENT_KEYS, reading)
-    sentences = tuple(map(_parse_fragment, jsonl.list_at(record, "sentences") or ()))
-    parent = None if record.get("parent") is None else jsonl.checked_id(record["parent"])
-    if "mentions" not in record:
-        jsonl.refuse_labels_elsewhere(
-            record | {"sentences": None}, '"mentions": [{"start": 0, "end": 4, "type": "CITY"}]'
-        )
-    if (mentions := jsonl.list_at(record, "mentions")) is None:
-        return Document(id, text, None, sentences, parent)
-    parsed = tuple(_parse_mention(mention, text, reading) for mention in mentions)
-    return Document(id, text, parsed, sentences, parent)
+    mentions = jsonl.list_at(record, "mentions")
+    if not mentions:
+        refuse_unknown_labels(record, known=("mentions", "sentences"))
+    parsed = (
+        None if mentions is None else tuple(_parse_mention(mention, text, reading) for mention in mentions)
+    )
+    return Document(
+        id, text, parsed, _parse_sentences(record, text, reading), jsonl.parent_at(record, ["parent"])
+    )
+
+
+def _parse_sentences(record: jsonl.Record, text: str, reading: Reading) -> tuple[Span, ...]:
+    match record.get("sentences"):
+        case [[int(), int()], *_] as borders:
+            return checked_sentences([_parse_span(span) for span in borders], text)
+        case other if other:
+            reading.passed_over["the key 'sentences'"] += 1
+    return ()
 
 
 def _parse_mention(record: Any, text: str, reading: Reading) -> Mention:
-    if not isinstance(record, dict) or not record.keys() >= {"start", "end", "type"}:
-        raise LabError(f"a mention needs 'start', 'end' and 'type', but this is {reprlib.repr(record)}.")
+    if not isinstance(record, dict) or not ("start" in record and "end" in record and "type" in record):
+        raise LabError(
+            f"a mention needs 'start', 'end' and 'type', but this is {reprlib.repr(record)}. "
+            "For spans of another shape, say label_key: mentions."
+        )
     jsonl.pass_over_keys(record, _MENTION_KEYS, reading)
     confidence, quote = record.get("confidence"), record.get("text")
     if confidence is not None and (type(confidence) not in (int, float) or not abs(confidence) < math.inf):
         raise LabError(f"'confidence' must be a number, not {reprlib.repr(confidence)}.")
     whole = jsonl.offset(record["start"]), jsonl.offset(record["end"])
-    spans = [_parse_fragment(fragment) for fragment in jsonl.list_at(record, "fragments") or ()] or [whole]
+    spans = [*map(_parse_span, jsonl.list_at(record, "fragments") or ())] or [whole]
     mention = checked_mention(spans, record["type"], text, None if quote is None else str(quote), confidence)
     if (mention.start, mention.end) != whole:
         raise LabError(f"the fragments cover {mention.start}-{mention.end}, not {whole[0]}-{whole[1]}.")
     return mention
 
 
-def _parse_fragment(fragment: Any) -> Span:
-    if not isinstance(fragment, list) or len(fragment) != 2:
-        raise LabError(f"a fragment must be [start, end], not {reprlib.repr(fragment)}.")
-    return jsonl.offset(fragment[0]), jsonl.offset(fragment[1])
+def _parse_span(span: Any) -> Span:
+    if not isinstance(span, list) or len(span) != 2:
+        raise LabError(f"a fragment or a sentence must be [start, end], not {reprlib.repr(span)}.")
+    return jsonl.offset(span[0]), jsonl.offset(span[1])

@@ -20,6 +20,11 @@ def check_file(path: Path) -> None:
 
 
 def check_document(document: Document, path: Path) -> None:
+    for mention in document.mentions or ():
+        if (
+            not 0 <= mention.start < mention.end <= len(document.text)
+        ):  # a plugin's reader may not have looked
+            raise LabError(f"{path}: in document '{document.id}', {mention} is outside the text.")
     if len(document.text) > MAX_CHARACTERS:
         raise LabError(
             f"{path}: document '{document.id}' has {len(document.text):,} characters, and the limit is "

@@ -1,0 +1,209 @@
+"""Which of a CoNLL file's columns hold the words and the entity tags. Where two readings fit, it stops."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from lab.corpus.formats import tags
+from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.layers import OUTSIDE
+from lab.corpus.quality.limits import MAX_DEPTH
+from lab.document import Document, Mention
+from lab.errors import LabError
+
+_PHRASES = frozenset(
+    "NP VP PP ADVP ADJP SBAR PRT CONJP INTJ LST UCP AP QP WHNP NC VC PC".split()  # noqa: SIM905
+)
+_WORD_NUMBER = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")  # CoNLL-U also has ranges and empty nodes
+_ROWS_SHOWN = 5
+_DENSE_SHARE = 0.75  # of the words that a layer covers; entities are sparser
+_FEWEST_DENSE_WORDS = 100
+_REPEATED_SHARE = 0.1  # of the inner layers' mentions; a published corpus has a few repeats
+
+Layers = Mapping[int, list[list[Mention]]]  # by column, each sentence's mentions
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    sentence: int  # how many blank lines precede it
+    document: int  # how many marks of a new document do
+
+
+class Table:
+    """Columns count from 0 here, and from 1 in settings and messages."""
+
+    def __init__(self, path: Path, rows: list[Row], reading: Reading) -> None:
+        self.path, self.rows, self.reading = path, rows, reading
+        self._width = len(rows[0].cells)
+        if self._width > MAX_DEPTH + 1:
+            self._stop(f"it has {self._width:,} columns, and the limit is a word and {MAX_DEPTH} layers.")
+        self.cells = [Counter(column) for column in zip(*(row.cells for row in rows), strict=True)]
+        word, layers = reading.settings.word_column, reading.settings.tag_columns
+        named = [*(layers or ()), *([word] if word else [])]
+        if max(named, default=0) > self._width or len(set(named)) < len(named):
+            self._stop(f"it has {self._width} columns, and word_column and tag_columns name {named}.")
+        self.tag_columns = self._find_tags(word) if layers is None else [column - 1 for column in layers]
+        self.word_column = word - 1 if word else self._find_words()
+
+    def _stop(self, cause: str, example: Iterable[int] = ()) -> NoReturn:
+        shown = [
+            [str(column + 1) for column in range(self._width)],
+            *(row.cells for row in self._telling_rows()),
+        ]
+        widths = [min(max(map(len, column)), 24) for column in zip(*shown, strict=True)]
+        lines = (
+            "  ".join(f"{cell[:24]:{width}}" for cell, width in zip(row, widths, strict=True))
+            for row in shown
+        )
+        table = "".join(f"    {line[:160].rstrip()}\n" for line in lines)
+        columns = [column + 1 for column in example] or [self._width]
+        raise LabError(
+            f"{self.path}: {cause} Its columns:\n{table}Say which hold the entity tags, as in tag_columns: "
+            f"{columns}, or [] if none does, and if need be the words, as word_column. {SAY_IT}"
+        )
+
+    def _telling_rows(self) -> list[Row]:
+        """The first ones, and the first with a mention if they have none."""
+        labelled = (
+            row for row in self.rows if any(tags.is_tag(cell) and cell != OUTSIDE for cell in row.cells)
+        )
+        first = next(labelled, self.rows[0])
+        return self.rows[:_ROWS_SHOWN] + [first] * (first not in self.rows[:_ROWS_SHOWN])
+
+    def _find_tags(self, word_column: int | None) -> list[int]:
+        others = [column for column in range(self._width) if column + 1 != word_column]
+        kinds = {column: tags.kind_of(self.cells[column]) for column in others if self._width > 1}
+        # The first column holds the words, whatever they look like, unless no other holds tags.
+        found = [column for column, kind in kinds.items() if kind and column] or [0] * bool(kinds.get(0))
+        layers = [column for column in found if not self._holds_phrases(column)]
+        if len(layers) > 1 and any(kinds[column] == "bare" for column in layers):
+            self._stop("several columns may hold tags, and not all have B- and I-.", layers[-1:])
+        if len(layers) > 1 and (dense := [column for column in layers if self._is_dense(column)]):
+            self._stop(f"column {dense[0] + 1} tags nearly every word, as phrases would.", layers[-1:])
+        if layers or all(self._is_blank(column) for column in range(1, self._width)):
+            return layers
+        if self._width > 2 or not all(map(str.isdecimal, self.cells[1])):
+            self._stop("no column is sure to hold entity tags.")
+        return [1]
+
+    def _holds_phrases(self, column: int) -> bool:
+        """CoNLL-2003 tags its phrases in the same way as its entities."""
+        types = {cell[2:] for cell in self.cells[column]} - {""}
+        has_noun_phrases = not types.isdisjoint(("NP", "NC"))
+        return bool(types) and (types <= _PHRASES or (has_noun_phrases and len(types & _PHRASES) > 2))
+
+    def _is_dense(self, column: int) -> bool:
+        covered = sum(
+            count for cell, count in self.cells[column].items() if cell != OUTSIDE and tags.is_tag(cell)
+        )
+        return covered >= max(_FEWEST_DENSE_WORDS, _DENSE_SHARE * len(self.rows))
+
+    def _is_blank(self, column: int) -> bool:
+        return self.cells[column].keys() <= {"_", "-"}
+
+    def _find_words(self) -> int:
+        """The first column that doesn't number the words or name their sentence."""
+        others = [column for column in range(self._width) if column not in self.tag_columns]
+        if not others:
+            self._stop("tag_columns leaves no column for the words.")
+        before_tags = [column for column in others if column < min(self.tag_columns, default=self._width)]
+        for column in before_tags or others:
+            are_ids = all(re.search(r"\d", cell) for cell in self.cells[column])
+            if not (are_ids or self._is_blank(column) or self._names_sentences(column)):
+                return column
+        return (before_tags or others)[-1]
+
+    def _names_sentences(self, column: int) -> bool:
+        pairs = [
+            (a.cells[column], b.cells[column]) for a, b in pairwise(self.rows) if a.sentence == b.sentence
+        ]
+        return 2 * sum(a == b or not b for a, b in pairs) > len(pairs)
+
+    def sentences(self) -> list[list[Row]]:
+        """They end at blank lines, and where a column of sentence ids changes."""
+        id_columns = [column for column in range(self.word_column) if column not in self.tag_columns]
+        naming = [column for column in id_columns if self._names_sentences(column)]
+        blocks: list[list[Row]] = []
+        for _, rows in groupby(self.rows, lambda row: row.sentence):
+            for at, row in enumerate(rows):
+                if not at or any(
+                    row.cells[column] not in ("", blocks[-1][0].cells[column]) for column in naming
+                ):
+                    blocks.append([])
+                blocks[-1].append(row)
+        is_numbered = 0 in id_columns and all(map(_WORD_NUMBER.fullmatch, self.cells[0]))
+        return [self._surface_words(block) for block in blocks] if is_numbered else blocks
+
+    def _surface_words(self, block: list[Row]) -> list[Row]:
+        """CoNLL-U lists a word such as "zum" as 1-2, and then its parts. Whichever has the tags is kept."""
+        if all(row.cells[0].isdecimal() for row in block) or not any(
+            row.cells[0].isdecimal() for row in block
+        ):
+            return block
+        kept, covered = [], -1
+        for row in block:
+            first, joint, last = _WORD_NUMBER.findall(row.cells[0])[0]
+            is_tagged = any(re.search(r"\b[BIESLU]-", row.cells[column]) for column in self.tag_columns)
+            if joint == "-" and is_tagged:
+                covered = int(last)
+                kept.append(row)
+            elif not joint and int(first) > covered:
+                kept.append(row)
+        return kept
+
+    def settle_layers(self, layers: Layers, gold: Sequence[Document | None] | None) -> list[int]:
+        """The tag columns, once their mentions show that they are layers, and not gold beside predictions."""
+        columns = self.tag_columns
+        if self.reading.settings.tag_columns is None and len(columns) > 1:
+            found = {column: _placed(sentences) for column, sentences in layers.items()}
+            if truth := _placed((document and document.mentions) or () for document in gold or ()):
+                columns = self._without_gold(found, truth)
+            counts = [len(found[column]) for column in columns]
+            repeats = sum(counts) - len(set().union(*(found[column] for column in columns)))
+            if repeats > _REPEATED_SHARE * sum(counts[1:]):
+                self._stop(
+                    "its tag columns repeat each other's mentions, as gold and predictions or two annotators "
+                    "would, and the layers of nested mentions don't.",
+                    columns[-1:],
+                )
+        numbers = " and ".join(str(column + 1) for column in columns)
+        tagged = f"tags in column{'s' * (len(columns) > 1)} {numbers}" if columns else "no tags"
+        self.reading.explanations[self.path] += [f"words in column {self.word_column + 1}", tagged]
+        if unused := [
+            str(column + 1) for column in range(self._width) if column not in (self.word_column, *columns)
+        ]:
+            self.reading.passed_over[
+                f"column{'s' * (len(unused) > 1)} {', '.join(unused)} of {self.path}"
+            ] += 1
+        return columns
+
+    def _without_gold(
+        self, found: Mapping[int, set[tuple[int, Mention]]], gold: set[tuple[int, Mention]]
+    ) -> list[int]:
+        """conlleval's input has each word's gold tag before the predicted one."""
+        columns = self.tag_columns
+        cuts = sorted(range(1, len(columns)), key=lambda cut: abs(2 * cut - len(columns)))
+        for copy, rest in (pair for cut in cuts for pair in _both_ways(columns[:cut], columns[cut:])):
+            if set().union(*(found[column] for column in copy)) != gold:
+                continue
+            predicted = set().union(*(found[column] for column in rest))
+            if len(copy) == len(rest) and len(predicted & gold) > _REPEATED_SHARE * len(gold):
+                self.reading.remarks.append(
+                    f"{self.path} repeats the gold, which is left out of its predictions."
+                )
+                return rest
+            if predicted - gold or len(columns) == 2:
+                self._stop(f"column {copy[0] + 1} repeats the gold, and may be no prediction.", rest)
+        return columns
+
+
+def _both_ways(left: list[int], right: list[int]) -> tuple[tuple[list[int], list[int]], ...]:
+    return (left, right), (right, left)
+
+
+def _placed(sentences: Iterable[Iterable[Mention]]) -> set[tuple[int, Mention]]:
+    return {(at, mention) for at, mentions in enumerate(sentences) for mention in mentions}
