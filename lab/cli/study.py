@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lab.cli.cluster import SchedulerOption, SlurmOption, cluster_executor, import_study
 from lab.cli.common import (
     JsonOption,
     SetOption,
@@ -114,6 +115,8 @@ def run(
     path: StudyArgument,
     overrides: SetOption = None,
     workers: WorkersOption = 1,
+    scheduler: SchedulerOption = None,
+    slurm: SlurmOption = None,
     max_minutes: Annotated[float | None, typer.Option(min=0, help="Start no run after this long.")] = None,
     tracking: TrackingOption = None,
     retrain: Annotated[bool, typer.Option("--retrain", help="Train the complete runs again too.")] = False,
@@ -127,8 +130,9 @@ def run(
 
     study, servers = _read(path, overrides), Servers.parse(tracking=tracking)
     with _tidy_termination(), show_progress() as progress:
+        executor = cluster_executor(scheduler, slurm, workers)
         results = run_study(
-            study, Workspace.find(), workers, progress, print_note, servers, max_minutes, retrain
+            study, Workspace.find(), workers, progress, print_note, servers, max_minutes, retrain, executor
         )
     _print_needed(results)
     if results.ranked:
@@ -228,6 +232,9 @@ def clean(
             typer.echo(f"Deleted {size}.")
         else:
             typer.echo(f"Nothing was deleted. --yes would free {size}.")
+
+
+app.command("import")(import_study)
 
 
 def report(

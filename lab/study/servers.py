@@ -17,6 +17,11 @@ class Address:
     user: str = ""
     password: str = field(default="", repr=False)
 
+    @staticmethod
+    def of_postgresql(url: str) -> "Address":
+        url = re.sub(r"^postgresql\+\w+:", "postgresql:", url)  # as SQLAlchemy and Optuna spell it
+        return _parse(url, "database's", ("postgresql", "postgres"), _POSTGRESQL)
+
     def explain(self, error: BaseException) -> str:
         """A library's complaint, on one line and without the password."""
         text = " ".join(str(error).split())
@@ -27,17 +32,11 @@ class Address:
 
 @dataclass(frozen=True)
 class Servers:
-    storage: Address | None = None  # PostgreSQL, through which machines share a study
     tracking: Address | None = None  # an MLflow server, in place of the workspace's database
 
     @classmethod
-    def parse(cls, storage: str | None = None, tracking: str | None = None) -> "Servers":
-        if storage:  # as SQLAlchemy and Optuna's own docs spell it
-            storage = re.sub(r"^postgresql\+\w+:", "postgresql:", storage)
-        return cls(
-            _parse(storage, "storage", ("postgresql", "postgres"), _POSTGRESQL) if storage else None,
-            _parse(tracking, "tracking", ("http", "https"), _MLFLOW) if tracking else None,
-        )
+    def parse(cls, *, tracking: str | None = None) -> "Servers":
+        return cls(_parse(tracking, "tracking", ("http", "https"), _MLFLOW) if tracking else None)
 
 
 NO_SERVERS = Servers()

@@ -89,6 +89,8 @@ def mlflow_server(folder, empty_database):
     command += [
         "--backend-store-uri",
         database_uri(database),
+        "--allowed-hosts",
+        f"{HOST}:{port}",
         "--artifacts-destination",
         folder / "artifacts",
     ]
@@ -99,3 +101,11 @@ def mlflow_server(folder, empty_database):
     ):
         wait_until(lambda: answers(port), process)
         yield f"http://lab:{quote(PASSWORD, safe='')}@{HOST}:{port}"
+
+
+def assert_no_password(*places):
+    """In these texts, or in the files under these folders."""
+    for place in places:
+        files = [path for path in place.rglob("*") if path.is_file()] if isinstance(place, Path) else []
+        for content in [file.read_bytes() for file in files] or [place.encode()]:
+            assert b"s3cret" not in content and b"pa55" not in content

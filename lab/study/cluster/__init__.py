@@ -1,5 +1,20 @@
-"""Sharing a study between machines with separate workspaces, through one PostgreSQL database.
+"""Training a study's runs on Dask's workers, which see the same workspace under the same path."""
 
-Optuna's tables there hold the trials. Two of the lab's own hold the finished run folders, and a machine
-claims a run with a lock that the server frees when its connection ends. No process is in charge.
-"""
+from lab.errors import LabError, import_extra
+from lab.study.executors.jobs import Executor
+from lab.workspace import Workspace
+
+
+def open_executor(workspace: Workspace, scheduler: str | None = None, slurm: int | None = None) -> Executor:
+    """On a scheduler that is already running, or on `slurm` workers that last as long as the executor."""
+    if (scheduler is None) == (slurm is None):
+        raise LabError("Give either --scheduler ADDRESS or --slurm N.")
+    import_extra("distributed", "'mrc-lab[cluster]'", "A cluster")
+    if scheduler is not None:
+        from lab.study.cluster.executor import DaskExecutor, connect
+
+        return DaskExecutor(connect(scheduler))
+    import_extra("dask_jobqueue", "'mrc-lab[cluster]'", "Slurm")
+    from lab.study.cluster.slurm import SlurmExecutor
+
+    return SlurmExecutor(workspace, slurm or 0)

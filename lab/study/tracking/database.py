@@ -23,6 +23,11 @@ from lab.workspace import Workspace
 STUDY_TAG = "lab.study"  # marks the experiments that the lab made
 KEY = "lab.key"  # which study, trial or run of the lab an MLflow run stands for
 STUDY_KEY = "study"
+_MODEL_PATHS = (
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+    ("model_versions", "source"),
+)
 
 _login: dict[str, tuple[str, str | None]] = {}  # by variable: what the last URL put there, and what it hid
 
@@ -60,7 +65,7 @@ def connect(workspace: Workspace, server: Address | None = None) -> MlflowClient
                 f"Cannot open MLflow's database {database}: {error}. It is only an index: "
                 "if it is damaged, delete it, and `lab study sync` rebuilds it from the run folders."
             ) from error
-    return MlflowClient(database_uri(database))
+    return MlflowClient(database_uri(database), database_uri(database))
 
 
 def _connect_to(server: Address) -> MlflowClient:
@@ -70,7 +75,7 @@ def _connect_to(server: Address) -> MlflowClient:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
     os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
     logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
-    return MlflowClient(server.url)
+    return MlflowClient(server.url, server.url)
 
 
 def _log_in(server: Address) -> None:
@@ -116,6 +121,12 @@ def _point_artifacts_here(database: Path, root: str) -> None:
                     "WHERE experiment_id = ?",
                     (new, experiment),
                 )
+                for table, column in _MODEL_PATHS:
+                    connection.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE instr({column}, :old || '/') = 1",
+                        {"old": old, "new": new},
+                    )
 
 
 def experiment_of(client: MlflowClient, study: str, artifacts: str | None) -> str:

@@ -3,13 +3,14 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from statistics import fmean
 from typing import Any
 
 from mlflow.entities import Metric
 
+from lab.config import flatten
 from lab.runs.folder import Epoch, RunRecord
 from lab.scoring import Scores
 from lab.study.file import Study
@@ -38,14 +39,6 @@ def shared_settings(records: Sequence[RunRecord]) -> dict[str, str]:
     return as_params(
         {path: value for path, value in first.items() if all(other.get(path) == value for other in others)}
     )
-
-
-def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def columns(study: Study) -> dict[str, str]:

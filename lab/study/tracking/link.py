@@ -6,8 +6,10 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
 
 from lab.errors import LabError
+from lab.models.manifest import Manifest
 from lab.progress import OnNote
 from lab.runs.folder import Epoch
 from lab.study.file import Study
@@ -65,6 +67,13 @@ class Tracking:
         self._next_try = 0
         self._connect()
         self._log(lambda mirror: mirror.finish(results))
+        if (best := results.best_run) and _has_model(best) and not results.counts()["pending"]:
+            try:
+                self._log(lambda mirror: mirror.log_model(best))
+            except LabError as error:
+                if not self._on_note:
+                    raise
+                self._on_note(f"The best model is not in MLflow: {error}")
 
     def _remember(self, results: StudyResults) -> None:
         self._trials = {trial.trial.id: trial for trial in (*results.trials, *results.finalists)}
@@ -111,9 +120,19 @@ def publish_report(
         _tell(_problem(server, error, "the report to"), on_note)
 
 
+def _has_model(run: RunResult) -> bool:
+    """Not if the study keeps no weights, or the model's plugin isn't loaded."""
+    with suppress(LabError):
+        return bool(Manifest.read(run.folder.model_folder))
+    return False
+
+
 def _problem(server: Address | None, error: Exception, what: str = "to") -> str:
     address = server or Address("mlruns/")
-    return f"Cannot log {what} MLflow at {address.url}: {address.explain(error)}."
+    problem = f"Cannot log {what} MLflow at {address.url}: {address.explain(error)}."
+    if "Invalid Host header" in problem:
+        problem += f" Start the server with --allowed-hosts {urlsplit(address.url).netloc}."
+    return problem
 
 
 def _tell(problem: str, on_note: OnNote | None) -> None:

@@ -13,6 +13,7 @@ from lab.study.results import RunResult, StudyResults, TrialResult, objective_of
 from lab.study.servers import Address
 from lab.study.space import as_text
 from lab.study.tracking import database, entries
+from lab.study.tracking.best_model import log_best_model
 from lab.study.tracking.database import STUDY_KEY
 from lab.study.tracking.nodes import NAME, NOTE, PARENT, Node, Nodes
 from lab.study.tracking.view import save_view
@@ -28,7 +29,6 @@ class Mirror:
     def __init__(self, study: Study, workspace: Workspace, server: Address | None) -> None:
         self._study, self._workspace, self._server = study, workspace, server
         self._last_epochs: dict[str, int] = {}  # of the curves that are still growing, by run
-        self._logged: set[str] = set()  # the runs that have ended and are whole in MLflow
 
     @cached_property
     def _client(self) -> MlflowClient:
@@ -57,7 +57,6 @@ class Mirror:
                 wanted |= {_key(trial), *runs}
         for key in self._nodes.by_key.keys() - wanted:
             self._nodes.discard(key)
-            self._logged.discard(key)
         for trial in trials:
             if _key(trial) in wanted:
                 self.log_trial(trial)
@@ -69,7 +68,6 @@ class Mirror:
         return node is not None and node.status == "FINISHED" and run.folder.record_file.exists()
 
     def start_run(self, trial: TrialResult, run: RunResult) -> None:
-        self._logged.discard(run.id)
         parent = self._trial_node(trial)
         self._nodes.reopen(parent)
         if not self._awaits_test(run):
@@ -90,7 +88,7 @@ class Mirror:
             self._nodes.discard(_key(trial))
         node = self._trial_node(trial)
         for run in trial.runs:
-            if run.id not in self._logged and (run.record or run.failure or run.cut_history):
+            if run.record or run.failure or run.cut_history:
                 self._log_run(node, run)
             elif run.id in self._nodes.by_key:
                 self._run_node(node, run)  # its parent may be new
@@ -124,7 +122,6 @@ class Mirror:
             node, scores, settings, {NOTE: note} if NOTE not in node.tags else {}, entries.curves([epochs])
         )
         self._nodes.end(node, status, _seconds(run))
-        self._logged.add(run.id)
 
     def _log_files(self, node: Node, run: RunResult, record: RunRecord) -> None:
         self._log_json(node, "questions.json", record.questions)
@@ -156,20 +153,22 @@ class Mirror:
 
     def _run_node(self, parent: Node, run: RunResult) -> Node:
         number, setting = parent.tags[NAME].split(" ", 1)
-        fold = "" if run.fold is None else f", fold {run.fold + 1}"
-        name = f"{number} seed {run.seed}{fold}: {setting}"[:_LONGEST_NAME]
+        name = f"{number} {run.name}: {setting}"[:_LONGEST_NAME]
         return self._nodes.ensure(run.id, {NAME: name, PARENT: parent.id}, _start(run))
 
     def finish(self, results: StudyResults) -> None:
         trials = [*results.trials, *results.finalists]
         self._show_only(trials)
-        node, deciding, counts = self._nodes.by_key[STUDY_KEY], results.deciding, results.counts()
-        best = objective_of(self._study, deciding.ranked[0]) if deciding.ranked else None
-        leader = deciding.leaders[0].label[:_LONGEST_NOTE] if best else "none"
-        self._nodes.log(node, {} if best is None else {"objective": best}, tags={"best": leader})
+        node, best, counts = self._nodes.by_key[STUDY_KEY], results.best_trial, results.counts()
+        score = objective_of(self._study, best) if best else None
+        label = best.label[:_LONGEST_NOTE] if best else "none"
+        self._nodes.log(node, {} if score is None else {"objective": score}, tags={"best": label})
         status = "KILLED" if counts["pending"] else "FAILED" if counts["failed"] else "FINISHED"
         self._nodes.end(node, status, sum(trial.seconds for trial in trials))
         self.close()
+
+    def log_model(self, run: RunResult) -> None:
+        log_best_model(self._client, self._experiment, run.folder, self._nodes.by_key[run.id].id)
 
     def close(self) -> None:
         for node in self._nodes.by_key.values():

@@ -1,0 +1,136 @@
+"""Workers as Slurm jobs, through dask-jobqueue. A site's own choices go in its `jobqueue.yaml`."""
+
+import getpass
+import logging
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from copy import copy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import dask
+from dask_jobqueue.slurm import SLURMCluster, SLURMJob
+from distributed import Client, Security
+
+from lab.errors import LabError
+from lab.study.cluster.executor import GPU, DaskExecutor
+from lab.workspace import Workspace
+
+_DEFAULTS = {"name": "mrc-lab", "cores": 4, "memory": "32GiB", "walltime": "04:00:00"}
+_ONE_GPU = "--gres=gpu:1"
+_NO_PAGES = "127.0.0.1:0"  # Dask always opens a port for HTTP. It stays on loopback, with no routes
+_SECONDS_BETWEEN_LOOKS_AT_JOBS = 20
+
+
+class SlurmExecutor(DaskExecutor):
+    """Keeps `count` jobs in the queue, and cancels them on closing.
+
+    Whoever can talk to Dask can run code as the user, so all talk is under TLS, with keys made for this
+    command that only the user can read.
+    """
+
+    def __init__(self, workspace: Workspace, count: int) -> None:
+        if count < 1:
+            raise LabError(f"--slurm needs 1 or more workers, not {count}.")
+        if not shutil.which("sbatch"):
+            raise LabError("--slurm needs Slurm's sbatch, which is not on the PATH. Run it on a login node.")
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._count, self._logs = count, workspace.runs.resolve() / "slurm"
+        self._logs.mkdir(parents=True, exist_ok=True)
+        self._has_had_workers, self._next_look_at_jobs = False, 0.0
+        self.waiting = "waiting for Slurm to start a worker"
+        with ExitStack() as stack:
+            keys = stack.enter_context(TemporaryDirectory(prefix=".keys-", dir=self._logs))
+            self._cluster = stack.enter_context(_cluster(self._logs, keys))
+            super().__init__(stack.enter_context(Client(self._cluster, set_as_default=False)))
+            self._resources = stack.pop_all()
+
+    def close(self) -> None:
+        with self._resources:
+            super().close()
+
+    def _look_at_workers(self) -> None:
+        super()._look_at_workers()
+        self._has_had_workers |= self._workers > 0
+        if time.monotonic() >= self._next_look_at_jobs:
+            self._next_look_at_jobs = time.monotonic() + _SECONDS_BETWEEN_LOOKS_AT_JOBS
+            self._check_that_jobs_start()
+            self._fill_queue()
+
+    def _fill_queue(self) -> None:
+        """A job that has reached its time limit is replaced."""
+        try:
+            self._cluster.scale(jobs=self._count)
+            self._cluster.sync(lambda: self._cluster)  # awaiting it raises what sbatch has said
+        except RuntimeError as error:
+            raise LabError(
+                f"Slurm refused a worker's job: {str(error).rpartition('stderr:')[2].strip()}\n"
+                "Set the queue, account and limits in ~/.config/dask/jobqueue.yaml."
+            ) from error
+
+    def _check_that_jobs_start(self) -> None:
+        jobs = {job.job_id for job in list(self._cluster.workers.values())}
+        if jobs and not self._has_had_workers:
+            ask = ["squeue", "--noheader", "--format=%i", f"--user={getpass.getuser()}"]
+            queue = subprocess.run(ask, capture_output=True, text=True)
+            if queue.returncode == 0 and jobs.isdisjoint(queue.stdout.split()):
+                raise LabError(
+                    f"Slurm's jobs ended before any worker connected. See their logs in {self._logs}."
+                )
+
+
+def _cluster(logs: Path, keys: str) -> SLURMCluster:
+    dask.config.update_defaults({"jobqueue": {"slurm": _DEFAULTS}})
+    site = dask.config.get("jobqueue.slurm")
+    directives = list(site["job-extra-directives"])
+    if not any(
+        "gres" in line or "gpu" in line.split("=")[0] for line in (*directives, *site["job-directives-skip"])
+    ):
+        directives.append(_ONE_GPU)
+    if not site["log-directory"]:
+        directives.append(f"--output={shlex.quote(str(logs).replace('%', '%%') + '/%j.log')}")
+    worker = [
+        "--resources",
+        f"{GPU}=1",
+        "--memory-limit",
+        "0",
+        "--no-dashboard",
+        "--dashboard-address",
+        _NO_PAGES,
+    ]
+    scheduler = dict(site["scheduler-options"])
+    if not (site["interface"] or {"host", "interface"} & scheduler.keys()):
+        scheduler["host"] = socket.gethostname()  # or Dask would listen on every network
+    with dask.config.set({"distributed.scheduler.http.routes": []}):
+        return SLURMCluster(
+            job_cls=_QuotedJob,
+            processes=1,
+            nanny=False,
+            python=shlex.quote(site["python"] or sys.executable),
+            security=True,
+            shared_temp_directory=keys,
+            scheduler_options=scheduler | {"dashboard": False, "dashboard_address": _NO_PAGES},
+            job_extra_directives=directives,
+            job_script_prologue=[
+                *site["job-script-prologue"],
+                "export DASK_DISTRIBUTED__WORKER__HTTP__ROUTES='[]'",
+            ],
+            worker_extra_args=[*worker, *site["worker-extra-args"]],
+            silence_logs="critical",
+        )
+
+
+class _QuotedJob(SLURMJob):
+    """dask-jobqueue writes the keys' paths into the script as they are, spaces and all."""
+
+    def __init__(self, *arguments: Any, security: Security, **options: Any) -> None:
+        quoted = copy(security)
+        for name in "tls_ca_file", "tls_worker_key", "tls_worker_cert":
+            setattr(quoted, name, shlex.quote(getattr(security, name)))
+        super().__init__(*arguments, security=quoted, **options)
