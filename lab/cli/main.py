@@ -22,12 +22,12 @@ app = typer.Typer(
 for data_command in (quality.check, quality.clean, quality.agree):
     data.app.command()(data_command)
 app.add_typer(data.app, name="data")
+app.add_typer(questions.app, name="questions")
 app.add_typer(study.app, name="study")
 app.add_typer(attention.app, name="attention")
 for command in (
     workspace.demo,
     workspace.init,
-    questions.questions,
     run.train,
     run.predict,
     ask.ask,

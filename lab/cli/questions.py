@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lab.cli.common import JsonOption, LanguageOption, print_json, print_note, print_table, printable
+from lab.cli.wordings import search
 from lab.config import validate
 from lab.corpus import load_corpus
 from lab.corpus.settings import DataSettings
@@ -20,13 +22,29 @@ _MOST_LISTED = 5
 ByTemplate = Mapping[str, Mapping[str, Question]]
 
 
+class _ShowByDefault(TyperGroup):
+    """`lab questions CORPUS` is `lab questions show CORPUS`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_named = not args or args[0] in (*self.commands, "--help")
+        return super().parse_args(ctx, args if is_named else ["show", *args])
+
+
+app = typer.Typer(
+    cls=_ShowByDefault,
+    help="See what templates ask, with `lab questions CORPUS`, or search for better wordings.",
+    no_args_is_help=True,
+)
+
+
+@app.command("show")
 def questions(
     corpus: Annotated[Path, typer.Argument(help="A corpus file or folder.")],
     template: Annotated[
         list[str] | None,
         typer.Option(
             help="A template's name, or your own text with slots such as {name}. Repeat it to compare.",
-            show_default=_DEFAULTS.template,
+            show_default=_DEFAULTS.template_name,
         ),
     ] = None,
     n: Annotated[int, typer.Option("--n", help="How many examples or components to list.")] = _DEFAULTS.n,
@@ -42,7 +60,7 @@ def questions(
         list[str] | None, typer.Option("--type", help="Show only this type. Repeatable.")
     ] = None,
     glossary: Annotated[
-        str | None, typer.Option(help="A shipped glossary such as nerel, or a YAML or CSV file.")
+        str | None, typer.Option(help="A shipped glossary such as nerel, or a YAML, CSV or Excel file.")
     ] = None,
     encoder: Annotated[str | None, typer.Option(help="Give lengths in this encoder's pieces too.")] = None,
     language: LanguageOption = None,
@@ -60,22 +78,29 @@ def questions(
     }
     settings = {
         name: validate(QuestionSettings, {"template": name, **shared}, "lab questions")
-        for name in template or [_DEFAULTS.template]
+        for name in template or [_DEFAULTS.template_name]
     }
     data = validate(
         DataSettings, {"path": corpus, "language": language, "glossary": glossary}, "lab questions"
     )
     loaded = load_corpus(data, make_splits=False)
-    explained = {name: explain_questions(loaded, each, types or None) for name, each in settings.items()}
+    explained = {
+        name: explain_questions(loaded, wording, types or None) for name, wording in settings.items()
+    }
     for note in loaded.notes:
         print_note(note)
     if UNSPLIT in loaded.splits:
         print_note("The corpus has no splits and is used whole. A run uses only the part that it trains on.")
     if as_json:
-        texts = {name: {tag: each.text for tag, each in asked.items()} for name, asked in explained.items()}
+        texts = {
+            name: {tag: question.text for tag, question in asked.items()} for name, asked in explained.items()
+        }
         print_json(texts if len(texts) > 1 else next(iter(texts.values())))
     else:
         _show(explained, encoder)
+
+
+app.command()(search)
 
 
 def _show(explained: ByTemplate, encoder: str | None) -> None:
@@ -124,7 +149,8 @@ def _show_summary(explained: ByTemplate, lengths: Mapping[str, Mapping[str, int]
     for name, by_type in explained.items():
         sizes = [[length[question.text] for question in by_type.values()] for length in lengths.values()]
         tied = sum(any(term.tied for term in question.terms) for question in by_type.values())
-        rows.append([name, *(figure for each in sizes for figure in (round(fmean(each)), max(each))), tied])
+        figures = [figure for in_unit in sizes for figure in (round(fmean(in_unit)), max(in_unit))]
+        rows.append([name, *figures, tied])
     columns = [f"{figure} {unit}" for unit in lengths for figure in ("mean", "most")]
     print_table(["template", *columns, "types with a tie"], rows)
 

@@ -1,7 +1,7 @@
 """From a corpus and the settings to each type's questions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from lab.corpus import Corpus
@@ -81,15 +81,20 @@ def _open(
 def _ask_all(sources: Sources, settings: QuestionSettings, asked: tuple[str, ...]) -> QuestionSets:
     if settings.control == "empty":
         return {tag: [Question("")] for tag in asked}
+    if settings.control == "swapped":
+        return _swapped(sources, settings, asked)
+    return _own_questions(sources, settings, asked)
+
+
+def _own_questions(sources: Sources, settings: QuestionSettings, types: Sequence[str]) -> QuestionSets:
     questions = {
         tag: [Question(settings.overrides[tag])]
         if tag in settings.overrides
         else [ask(Subject(tag, sources, wording)) for wording in settings.wordings(tag)]
-        for tag in asked
+        for tag in types
     }
-    questions = _equally_many(questions)
     _check_distinct(questions)
-    return _swap(questions) if settings.control == "swapped" else questions
+    return _equally_many(questions)
 
 
 def _equally_many(questions: QuestionSets) -> QuestionSets:
@@ -102,14 +107,17 @@ def _equally_many(questions: QuestionSets) -> QuestionSets:
     return {tag: wordings * (size // len(wordings)) for tag, wordings in questions.items()}
 
 
-def _swap(questions: QuestionSets) -> QuestionSets:
-    first, *rest = questions
-    if not rest:
+def _swapped(sources: Sources, settings: QuestionSettings, asked: tuple[str, ...]) -> QuestionSets:
+    """Each gets the next asked type's question, and a lone one that of the next type in training."""
+    circle = asked if len(asked) > 1 else sources.training.types
+    if len(circle) == 1:
         raise LabError(
-            f"questions.control: swapped needs two types or more, and only {first} is asked about. "
-            "Ask about another too, or use the control 'empty'."
+            f"questions.control: swapped needs two types or more, and training has only {asked[0]}. "
+            "Use the control 'empty'."
         )
-    return {tag: questions[following] for tag, following in zip(questions, [*rest, first], strict=True)}
+    following = [circle[(circle.index(tag) + 1) % len(circle)] for tag in asked]
+    questions = _own_questions(sources, settings, following)
+    return {tag: questions[other] for tag, other in zip(asked, following, strict=True)}
 
 
 def _check_distinct(questions: Mapping[str, list[Question]]) -> None:

@@ -20,8 +20,12 @@ def test_swapping_goes_round_the_asked_types(corpus):
     settings = QuestionSettings(template="keyword", control="swapped", overrides={"LAW": "Акт"})
     assert build_questions(corpus, settings) == {"CITY": "Дата", "DATE": "Акт", "LAW": "Город"}
     assert build_questions(corpus, settings, ["LAW", "CITY"]) == {"CITY": "Акт", "LAW": "Город"}
-    with pytest.raises(LabError, match="two types or more, and only LAW"):
-        build_questions(corpus, settings, ["LAW", "LAW"])
+    assert build_questions(corpus, settings, ["LAW", "LAW"]) == {"LAW": "Город"}
+
+
+def test_swapping_needs_a_second_type(make_corpus):
+    with pytest.raises(LabError, match="two types or more, and training has only LAW"):
+        build_questions(make_corpus([("LAW", "УК")]), QuestionSettings(control="swapped"))
 
 
 @pytest.mark.parametrize(("types", "message"), [(["city"], "Did you mean 'CITY'"), ([], "is empty")])

@@ -1,0 +1,1 @@
+"""The search for each type's best wording, on a trunk that is never trained further."""

@@ -1,0 +1,15 @@
+"""What a user may choose about a search."""
+
+from pydantic import Field
+
+from lab.config import Settings, SettingsPath
+from lab.questions import Wording
+
+
+class SearchSettings(Settings):
+    candidates: int = Field(default=300, ge=1, description="How many wordings of each type to score.")
+    phrases: SettingsPath | None = Field(default=None, description="A file of your own phrases, by type.")
+    use_dev: bool = Field(
+        default=False, description="Also choose on half of dev, whose labels are beyond the few-shot budget."
+    )
+    against: tuple[Wording, ...] = Field(default=(), description="More wordings to compare on held-out text.")
