@@ -7,9 +7,7 @@ from lab.document import Document
 from lab.scoring.metrics import METRICS
 from lab.scoring.pairing import pair_documents
 from lab.scoring.ranking import Ranking
-from lab.scoring.scores import MEASURES, Scores, TypeScores, scores_from_counts
-
-__all__ = ["MEASURES", "score", "scores_from_counts"]
+from lab.scoring.scores import Scores, TypeScores
 
 
 def score(

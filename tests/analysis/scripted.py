@@ -35,7 +35,7 @@ def finish_ranked_study(path, level, shift=lambda plan: 0):
 
 def pieces(question):
     """Only short or long, as the padded control is as long as what it matches."""
-    return 10 if len(question.split()) > 3 else 1
+    return 10 if " " in question else 1
 
 
 def write_ranked_run(plan, runs, level, shift, luck):

@@ -96,7 +96,7 @@ def test_a_gain_is_split_by_type_overlap_and_length(analysis):
     assert groups["without a term"].gap.interval[1] < groups["with a term"].gap.interval[0]
     assert {"seen", "unseen"} <= groups.keys() and gain.overlap.from_overlap.interval[0] > 0
 
-    assert gain.length.from_length.interval[1] < 0 < gain.length.rest.points
+    assert gain.length.from_length.interval[1] < 0 < gain.length.rest.interval[0]
     assert gain.length.from_length.points + gain.length.rest.points == pytest.approx(gap.points)
     assert gain.length.is_matched and gain.length.shorter == keyword.label and analysis.pieces(keyword) == 1
 
