@@ -21,12 +21,13 @@ from lab.neural.device import batch_pieces, to_device
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
 from lab.neural.question_vectors import QuestionVectors
 from lab.neural.readings import Readings, asking_chances, sample_readings
+from lab.neural.screen import best_scores, fit_screens, open_screens, read_alone
 from lab.neural.tokenizer import Frame
 from lab.neural.training import Step
 from lab.neural.windows import Window
 
 _SPANS_PER_PIECE = 2
-_VECTORS_FILE = "question_vectors.safetensors"
+_VECTORS_FILE, _SCREENS_FILE = "question_vectors.safetensors", "screens.safetensors"
 # Sampling weights reach their full value over this stretch of training. A balanced start learns faster.
 _CORRECTION_PHASES_IN = 0.3, 0.7
 
@@ -56,6 +57,7 @@ class JointReader(Reader[JointSettings]):
     adapting_defaults = Defaults(batch_size=16, epochs=2, least_steps=36, negatives=3, validates_once=True)
     head: JointHead
     _vectors: QuestionVectors
+    _screens: nn.ParameterDict  # by question
 
     def build_frames(self, questions: Sequence[np.ndarray]) -> list[Frame]:
         return [self.tokenizer.frame(question, self.settings.text_position) for question in questions]
@@ -65,6 +67,7 @@ class JointReader(Reader[JointSettings]):
 
     def build_network(self, seed: int) -> None:
         super().build_network(seed)
+        self._set_screens(open_screens(len(self.types), self.encoder.width))
         self._vectors = QuestionVectors()
         if self.settings.learn_questions:
             width = self.encoder.transformer.get_input_embeddings().weight.shape[1]
@@ -75,11 +78,21 @@ class JointReader(Reader[JointSettings]):
         super().save_files(folder)
         if self.settings.learn_questions:
             save_file(self._vectors.state_dict(), folder / _VECTORS_FILE)
+        if self.settings.screen:
+            save_file(self._screens.state_dict(), folder / _SCREENS_FILE)
 
     def load_files(self, folder: Path) -> None:
         super().load_files(folder)
         if self.settings.learn_questions:
             load_weights(self._vectors, folder / _VECTORS_FILE)
+        if self.settings.screen:
+            load_weights(self._screens, folder / _SCREENS_FILE)
+
+    def finish_training(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> None:
+        if self.settings.screen:
+            with self.predicting():
+                read = read_alone(self.encoder, self.tokenizer.frame(), windows)
+                self._set_screens(fit_screens(read, gold, len(self.types)))
 
     def draw_readings(
         self,
@@ -145,6 +158,19 @@ class JointReader(Reader[JointSettings]):
 
     def prediction_work(self, documents: Sequence[Document]) -> int:
         return super().prediction_work(documents) * len(self.wording_frames)
+
+    def _set_screens(self, screens: torch.Tensor) -> None:
+        named = zip(self._question_keys, screens, strict=True)
+        self._screens = nn.ParameterDict({key: screen.clone() for key, screen in named}).requires_grad_(False)
+
+    def _readings_to_predict(self, windows: Sequence[Window]) -> Readings:
+        is_read, keys = np.ones((len(windows), len(self.types)), dtype=bool), self._question_keys
+        screened = [number for number, key in enumerate(keys) if key in self._screens]
+        if self.settings.screen and screened:
+            screens = torch.stack([self._screens[keys[number]] for number in screened])
+            read = read_alone(self.encoder, self.tokenizer.frame(), windows)
+            is_read[:, screened] = best_scores(read, screens, len(windows)) >= self.settings.screen
+        return super()._readings_to_predict(windows)[np.flatnonzero(is_read)]
 
     def _read_words(self, batch: Batch, asked: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """The states of each word as a start and as an end, [words, width] each."""

@@ -131,6 +131,14 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
             batches = shuffled_batches(_lengths(windows)[readings.window], training.batch_size or 1, random)
             return [readings[batch] for batch in batches]
 
+        validated = []
+
+        def finish_and_validate(epoch: int, loss: float, report: Progress) -> float:
+            assert validate
+            self.finish_training(windows, gold)
+            validated.append(epoch)
+            return validate(epoch, loss, report)
+
         readings = len(self._draw_epoch(windows, gold, np.random.default_rng(0)))
         pieces = np.concatenate([*self._framing_pieces(), *(window.pieces for window in windows)])
         steps = (training.epochs or 1) * readings // (training.batch_size or 1)
@@ -139,17 +147,20 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
             learning_only(self.encoder, pieces),
             replaying(self.encoder, steps),
         ):
-            return train(
+            kept = train(
                 self.encoder,
                 self._beside_encoder(),
                 draw_epoch,
                 loss_of,
                 training,
-                validate,
+                finish_and_validate if validate else None,
                 progress,
                 checkpoint,
                 self.settings.precision,
             )
+        if validated[-1:] != [kept]:
+            self.finish_training(windows, gold)
+        return kept
 
     def candidates(self, documents: Sequence[Document], progress: Progress = silent) -> list[Document]:
         ranking = copy.copy(self)
@@ -257,6 +268,9 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
 
     def start_training(self, gold: Sequence[np.ndarray]) -> None:
         """Work that all the steps of one training share."""
+
+    def finish_training(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> None:
+        """Work that follows from the weights: before each scoring of dev, and for the epoch that is kept."""
 
     def start_predicting(self) -> None:
         """Work that all the batches of one prediction share."""

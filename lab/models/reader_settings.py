@@ -86,6 +86,13 @@ class JointSettings(ReaderSettings):
         description="The encoder's position for a text's first piece, whatever the question's length; at 0 "
         "the text follows the question, as in the paper.",
     )
+    screen: Annotated[float, Off(0)] = Field(
+        default=0,
+        ge=0,
+        lt=1,
+        description="Asks a type only of sentences with a word that resembles it this much, where an average word "
+        "has 0 and an average mention 1; at 0 every question is asked.",
+    )
     learn_questions: Annotated[bool, Off(False)] = Field(
         default=False,
         description="Prompt tuning: the embeddings of each question's pieces learn, at the head's rate.",
@@ -106,7 +113,7 @@ class JointSettings(ReaderSettings):
             raise LabError("model.learn_questions needs one wording for each type, and this run has several.")
 
     def trunk_model(self) -> Self:
-        return super().trunk_model().model_copy(update={"learn_questions": False})
+        return super().trunk_model().model_copy(update=self.defaults_of("learn_questions", "screen"))
 
 
 class OnePassSettings(ReaderSettings):

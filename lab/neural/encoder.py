@@ -59,7 +59,17 @@ class Encoder(nn.Module):
             except torch.OutOfMemoryError:  # graphs hold memory for their largest shape, filler and all
                 self._replays = None
         tensors = self._lay_out(packed, Shape.close_to(packed.lengths))
-        return self._read_packed(*tensors, layers=layers, added=added)[: len(packed.pieces)]
+        return self._packed_states(*tensors, layers=layers, added=added)[: len(packed.pieces)]
+
+    def states_after(self, packed: Packed, layer: int) -> torch.Tensor:
+        """Those of one layer, counted from 1, [pieces, width]."""
+        if not self.is_packed:
+            output, is_piece = self._read_padded(packed, None, output_hidden_states=True)
+            return output.hidden_states[layer][is_piece]
+        tensors = self._lay_out(packed, Shape.close_to(packed.lengths))
+        return self._read_packed(*tensors, output_hidden_states=True).hidden_states[layer][
+            0, : len(packed.pieces)
+        ]
 
     def attention(self, packed: Packed, added: torch.Tensor | None = None) -> list[torch.Tensor]:
         """Each sequence's attention, [layers, heads, pieces, pieces]."""
@@ -114,22 +124,28 @@ class Encoder(nn.Module):
         self,
         inputs: torch.Tensor,
         *cells: torch.Tensor,
-        layers: int = 1,
         added: torch.Tensor | None = None,
         kept_weights: list[torch.Tensor] | None = None,
-    ) -> torch.Tensor:
+        output_hidden_states: bool = False,
+    ) -> Any:
         pieces, segments, positions = inputs[:, None]
         if added is not None:
             added = nn.functional.pad(added, (0, 0, 0, pieces.shape[1] - len(added)))
-        output = self.transformer(
+        return self.transformer(
             **self._words(pieces, added),
             token_type_ids=segments,
             position_ids=positions,
             grid=Grid.of(self.transformer.config.num_attention_heads, *cells),
             kept_weights=kept_weights,
-            output_hidden_states=layers > 1,
+            output_hidden_states=output_hidden_states,
         )
-        return _mean_states(output, layers)[0]
+
+    def _packed_states(
+        self, *tensors: torch.Tensor, layers: int, added: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        return _mean_states(
+            self._read_packed(*tensors, added=added, output_hidden_states=layers > 1), layers
+        )[0]
 
     def _words(self, pieces: torch.Tensor, added: torch.Tensor | None) -> dict[str, torch.Tensor]:
         if added is None:
@@ -141,7 +157,7 @@ class Encoder(nn.Module):
 
     def _replay(self, replays: dict[int, Replays], packed: Packed, layers: int) -> torch.Tensor:
         if layers not in replays:
-            replays[layers] = Replays(partial(self._read_packed, layers=layers), self._learning_weights)
+            replays[layers] = Replays(partial(self._packed_states, layers=layers), self._learning_weights)
         return replays[layers](*self._lay_out(packed, Shape.one_of_few(packed.lengths)))[: len(packed.pieces)]
 
     @property

@@ -134,3 +134,14 @@ def test_a_resumed_training_ends_where_an_unbroken_one_does(tiny_bert, tmp_path,
     resumed.fit(TRAIN, checkpoint=checkpoint)
     # A GPU adds in no fixed order.
     torch.testing.assert_close(resumed.head.word[1].weight, whole.head.word[1].weight, atol=1e-5, rtol=0)
+
+
+def test_a_screened_reader_with_learnt_questions_predicts_alike_on_a_cpu(tiny_bert, tmp_path):
+    training = {"epochs": 30, "learning_rate": 3e-3, "head_learning_rate": 5e-3, "dropout": 0}
+    settings = {"screen": 0.45, "learn_questions": True, "precision": "auto", "training": training}
+    model = tiny_model("joint", tiny_bert, device="cuda", **settings)
+    model.fit(TRAIN)
+    model.save(tmp_path)
+    predicted = model.predict(TRAIN)
+    assert score(TRAIN, predicted).micro_f1 > 80
+    assert score(predicted, load_saved_model(tmp_path, "cpu").predict(TRAIN)).micro_f1 > 98

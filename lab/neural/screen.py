@@ -1,0 +1,87 @@
+"""Telling from a text alone which types it may hold, so that the other types' questions needn't be read.
+
+Each type gets a linear discriminant of word states. It sees no question, so it can favour no wording.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from lab.neural.batching import Batch, offsets_of, places_in_runs, sorted_batches
+from lab.neural.device import batch_pieces, full_precision, to_device
+from lab.neural.encoder import Encoder
+from lab.neural.tokenizer import Frame
+from lab.neural.windows import FIRST_PIECE, LAST_PIECE, Window
+
+_DEPTH_SHARE = 2 / 3  # higher layers have specialised in answering the question
+_SHRINKAGE = 0.1  # of the covariance, which a few sentences can't estimate alone
+_LEAST_MENTIONS = 5
+
+
+class WordStates(NamedTuple):
+    windows: np.ndarray  # their numbers
+    batch: Batch
+    states: torch.Tensor  # [words, width]
+
+
+def read_alone(encoder: Encoder, frame: Frame, windows: Sequence[Window]) -> Iterator[WordStates]:
+    lengths = np.array([len(window.pieces) + len(frame) for window in windows], dtype=np.int64)
+    layer = round(_DEPTH_SHARE * encoder.transformer.config.num_hidden_layers)
+    for chosen in sorted_batches(lengths, batch_pieces(encoder.device, encoder.width)):
+        batch = Batch([windows[number] for number in chosen], [frame] * len(chosen), 1)
+        borders = to_device(batch.words[:, [FIRST_PIECE, LAST_PIECE]], encoder.device)
+        yield WordStates(chosen, batch, encoder.states_after(batch.packed, layer).float()[borders].mean(1))
+
+
+def open_screens(types: int, width: int) -> torch.Tensor:
+    """They score every word 1."""
+    return torch.cat([torch.zeros(types, width), torch.ones(types, 1)], 1)
+
+
+def fit_screens(read: Iterable[WordStates], gold: Sequence[np.ndarray], types: int) -> torch.Tensor:
+    """Each type's weights and bias, [types, width + 1]. An average word scores 0, and an average mention 1.
+
+    A type whose mentions are too few, or have nothing in common, lets every text through.
+    """
+    words, totals, squares, mention_states, mention_types = 0, [], torch.zeros(()), [], []
+    for windows, batch, states in read:
+        first, last, kinds, _ = batch.join_gold([gold[window] for window in windows])
+        with full_precision(states.device):
+            words, squares = words + len(states), squares + (states.T @ states).cpu().double()
+            totals.append(states.sum(0).cpu().double())
+            mention_states.append(_mean_of_runs(states, first, last).cpu())
+        mention_types.append(kinds)
+    centre = torch.stack(totals).sum(0) / words
+    covariance = squares / words - centre.outer(centre)
+    covariance += _SHRINKAGE * covariance.diag().mean().clamp(min=1e-9) * torch.eye(len(centre))
+    precision = torch.linalg.inv(covariance)
+    all_states, all_types = torch.cat(mention_states), np.concatenate(mention_types)
+    screens = open_screens(types, len(centre))
+    for number in np.flatnonzero(np.bincount(all_types) >= _LEAST_MENTIONS).tolist():
+        mentions = all_states[all_types == number].double() - centre
+        # Each is scored by the others' mean. With itself in the mean it would outscore any new mention.
+        others = (mentions.sum(0) - mentions) / (len(mentions) - 1)
+        if (typical := (mentions @ precision * others).sum(1).mean()) > 0:
+            weights = precision @ mentions.mean(0) / typical
+            screens[number] = torch.cat([weights, -(weights @ centre)[None]])
+    return screens
+
+
+def best_scores(read: Iterable[WordStates], screens: torch.Tensor, windows: int) -> np.ndarray:
+    """Each window's highest score of a word, [windows, screens]."""
+    best = np.empty((windows, len(screens)), dtype=np.float32)
+    for chosen, batch, states in read:
+        screens = screens.to(states.device)
+        with full_precision(states.device):
+            scores = states @ screens[:, :-1].T + screens[:, -1]
+        best[chosen] = np.maximum.reduceat(scores.cpu().numpy(), batch.word_offsets)
+    return best
+
+
+def _mean_of_runs(states: torch.Tensor, first: np.ndarray, last: np.ndarray) -> torch.Tensor:
+    sizes = last - first + 1
+    words = first.repeat(sizes) + places_in_runs(sizes)
+    bags = to_device(words, states.device), states, to_device(offsets_of(sizes), states.device)
+    return torch.nn.functional.embedding_bag(*bags)
