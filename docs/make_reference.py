@@ -8,6 +8,7 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from lab.corpus.settings import CorpusFile
 from lab.models import DEFAULT_KIND, MODELS, CommonSettings
 from lab.runs.settings import RunSettings
 from lab.study.schema import StudyFile
@@ -33,6 +34,7 @@ def reference() -> str:
     for kind, entry in MODELS.items():
         if kind != DEFAULT_KIND:
             sections += _other_kind(kind, entry.settings, default_model, described)
+    sections += _sections("`corpus.yaml`, beside a corpus's files", "", CorpusFile, described)
     return "\n".join(sections)
 
 
