@@ -61,7 +61,7 @@ def test_loading_never_unpickles(exported, monkeypatch):
         monkeypatch.setattr(module, name, lambda *arguments, **_: unpickled.append(arguments))
     load_model(exported, "cpu")
     weights.unlink()
-    with pytest.raises(LabError, match="Cannot load the encoder"):
+    with pytest.raises(LabError, match=r"lacks encoder/model\.safetensors"):
         load_model(exported, "cpu")
     assert not unpickled
 

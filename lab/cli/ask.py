@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lab.cli.common import JsonOption, print_json, print_note, print_table, show_progress
+from lab.cli.common import JsonOption, print_data, print_json, print_note, print_table, show_progress
 from lab.cli.run import DeviceOption, ModelFolder, ThresholdOption
 from lab.cli.score import print_type_scores
 from lab.errors import LabError
@@ -29,22 +29,26 @@ def ask(
     from lab.corpus.splits import UNSPLIT
     from lab.document import Document
     from lab.runs import ask as asking
-    from lab.runs import load_reader
+    from lab.runs import load_model
+    from lab.runs.api import check_reader
     from lab.runs.folder import RunFolder
 
     questions = asking.parse_questions(question)
     if (text is None) == (corpus is None) or (split and corpus is None):
         raise LabError("Give either a text, or a labelled --corpus and its --split.")
+    check_reader(folder, folder)
     if corpus is not None:
         labelled = read_corpus(corpus)
         for note in labelled.notes:
             print_note(note)
         split = split or ("dev" if len(labelled.splits) > 1 else next(iter(labelled.splits)))
         gold = asking.gold_for(questions, labelled.split(split))
-        model, run = load_reader(folder, device), RunFolder(folder)
+        model, run = load_model(folder, device), RunFolder(folder)
         if UNSPLIT in labelled.splits:
             print_note("The corpus has no splits and is scored whole, with any part that trained the model.")
-        if threshold is None and (tuned := model.asking(questions).thresholds):
+        readers = (model.asking({name: wording}) for name, wording in questions.items())
+        tuned = {name: value for reader in readers for name, value in reader.thresholds.items()}
+        if threshold is None and tuned:
             listed = ", ".join(f"{name} {value}" for name, value in tuned.items())
             print_note(
                 f"The run's own wordings keep the thresholds that were tuned on dev: {listed}. "
@@ -55,9 +59,9 @@ def ask(
             scores = asking.score_questions(model, questions, gold, threshold, progress, few_shot)
         print_json(scores.model_dump()) if as_json else print_type_scores(scores)
         return
-    [answered] = asking.ask(load_reader(folder, device), questions, [Document("text", text or "")], threshold)
+    [answered] = asking.ask(load_model(folder, device), questions, [Document("text", text or "")], threshold)
     if as_json:
-        typer.echo(to_line(answered))
+        print_data(to_line(answered))
     elif answered.mentions:
         rows = ((m.type, answered.quote(m), m.start, m.end, m.confidence) for m in answered.mentions)
         print_table(("Type", "Answer", "Start", "End", "Confidence"), rows)

@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from lab.cli.common import JsonOption, SetOption, print_json, print_note, print_table, show_progress
+from lab.cli.common import (
+    JsonOption,
+    SetOption,
+    print_data,
+    print_json,
+    print_note,
+    print_table,
+    printable,
+    show_progress,
+)
 from lab.errors import LabError
 from lab.progress import silent
 from lab.workspace import Workspace
@@ -55,9 +64,11 @@ def train(
         print_note(note)
     scores = {"dev": record.dev} | ({"test": record.test} if settings.score_test and record.test else {})
     if as_json:
-        print_json({"folder": str(folder.path)} | {name: each.model_dump() for name, each in scores.items()})
+        print_json(
+            {"folder": str(folder.path)} | {name: split.model_dump() for name, split in scores.items()}
+        )
         return
-    rows = ([key, *(getattr(each, key) for each in scores.values())] for key in record.dev.summary())
+    rows = ([key, *(split.summary().get(key) for split in scores.values())] for key in record.dev.summary())
     print_table(["score", *scores], rows)
     typer.echo(f"Best epoch {record.best_epoch} of {record.history[-1].epoch}. The run is in {folder.path}")
 
@@ -76,7 +87,7 @@ def predict(
     # A bar would be drawn over predictions that go to the same terminal.
     with nullcontext(silent) if sys.stdout.isatty() else show_progress() as progress:
         for document in predict_files(folder, files, split, threshold, device, print_note, progress):
-            typer.echo(to_line(document))
+            print_data(to_line(document))
 
 
 def export(
@@ -85,5 +96,9 @@ def export(
     """Write a self-contained model folder, which loads offline."""
     from lab.runs import export_model
 
-    export_model(folder, destination)
-    typer.echo(f"The model is in {destination}")
+    _print_types(destination, export_model(folder, destination))
+
+
+def _print_types(destination: Path, types: list[str]) -> None:
+    count = "1 type" if len(types) == 1 else f"{len(types)} types"
+    typer.echo(printable(f"The model is in {destination}. It knows {count}: {', '.join(types)}."))

@@ -17,4 +17,15 @@ def build_model(
 
 
 def load_saved_model(folder: Path, device: str = "auto") -> Model:
+    """With any that were added to it."""
+    manifest = Manifest.read(folder)
+    parts = [load_part(part, device) for part in manifest.parts(folder)]
+    if not manifest.added:
+        return parts[0]
+    from lab.models.whole import WholeModel
+
+    return WholeModel(folder, parts)
+
+
+def load_part(folder: Path, device: str = "auto") -> Model:
     return MODELS[Manifest.read(folder).settings.kind].model.load(folder, device)

@@ -105,9 +105,3 @@ def stored_settings(values: Mapping[str, Any]) -> CommonSettings:
             common["types"] = "few_shot"
         return CommonSettings.model_validate(common)
     return as_stored(_ADAPTER.validate_python(values, context={"stored": True}))
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until study and analysis stop importing KINDS
-    if name != "KINDS":
-        raise AttributeError(name)
-    return {kind: entry.settings for kind, entry in MODELS.items()}

@@ -1,5 +1,6 @@
 """What every kind of model does: `fit`, `predict`, `save` and `load`, over documents."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,8 +12,8 @@ import numpy as np
 
 from lab.document import Document, Mention, annotated
 from lab.errors import LabError
-from lab.files import write_text
-from lab.models.manifest import Manifest
+from lab.files import files_under
+from lab.models.manifest import Base, Manifest
 from lab.models.run_files import MANIFEST_FILE, RunFiles
 from lab.models.settings import CommonSettings, in_group
 from lab.models.task import Task
@@ -47,6 +48,7 @@ class Model(ABC, Generic[AnySettings]):
     """A subclass gives `learn`, `find_mentions`, `save_files` and `load_files`."""
 
     learns: ClassVar[bool] = True  # one that doesn't is made again rather than loaded
+    has_own_reach: ClassVar[bool] = True  # whether `misses` are its own
     packages: ClassVar[tuple[str, ...]] = ()  # whose versions a run records, besides the common ones
     joins_fragments: ClassVar[bool] = False
     why_inexpressible: ClassVar[str] = ""  # of the mentions that `expressible` leaves out
@@ -63,6 +65,7 @@ class Model(ABC, Generic[AnySettings]):
         self.settings, self.language, self.device_name = settings, language, device
         self.questions, self.types = dict(questions), list(questions)
         self.thresholds: dict[str, float] = {}  # of the types that have their own
+        self.base: Base | None = None  # while it is adapted from one, and saves only its differences
 
     def use_wordings(self, wordings: Mapping[str, Sequence[str]]) -> None:
         """Take what the settings' `wordings_for` gave."""
@@ -101,11 +104,12 @@ class Model(ABC, Generic[AnySettings]):
     ) -> list[list[Mention]]:
         """Each document's mentions. Those with less than this confidence may be left out."""
 
-    @abstractmethod
-    def save_files(self, folder: Path) -> None: ...
+    def save_files(self, folder: Path) -> None:
+        """Write what was learnt, as JSON or safetensors."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def load_files(self, folder: Path) -> None: ...
+    def load_files(self, folder: Path) -> None:
+        raise NotImplementedError
 
     def predict(
         self,
@@ -156,21 +160,28 @@ class Model(ABC, Generic[AnySettings]):
         tuning = dev, candidates, types, self.settings.threshold
         return DevPredictions(cross_tuned(*tuning), candidates, tune_thresholds(*tuning))
 
+    def asking(self, questions: Mapping[str, str]) -> "Model":
+        """A model with the same weights and other questions, for any types."""
+        raise LabError(f"A {self.settings.kind} model reads no questions. Use joint or one_pass.")
+
     def entity_graphs(self, text: str) -> list[EntityGraph]:
         """For each sentence, the graph that the model reads and the one that it predicts."""
         raise LabError(f"Only a sodner model has graphs, and this is a {self.settings.kind} model.")
 
-    def save(self, folder: Path) -> None:
-        """Write a folder that loads with nothing else at hand."""
+    def save(self, folder: Path | str) -> None:
+        """Write a folder that loads with nothing else at hand, except any `base`."""
+        folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.save_files(folder)
-        manifest = Manifest(
+        Manifest(
             settings=self.settings,
             language=self.language,
             questions=self.questions,
             thresholds=self.thresholds,
-        )
-        write_text(folder / MANIFEST_FILE, manifest.model_dump_json(indent=2))
+            base=self.base,
+        ).write(folder)
+        for file in files_under(folder):  # safetensors writes files that only their owner can read
+            shutil.copymode(folder / MANIFEST_FILE, file)
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto") -> Self:

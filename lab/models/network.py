@@ -1,9 +1,11 @@
 """A model that is a pretrained encoder and a head: where its weights come from, and how they are stored."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from safetensors import SafetensorError
@@ -15,9 +17,11 @@ from lab.corpus.replacement import replace_mentions
 from lab.document import Document
 from lab.errors import LabError
 from lab.models.catalogue import load_saved_model
+from lab.models.head_rows import carry_over
+from lab.models.manifest import Base, Manifest
 from lab.models.model import Model
-from lab.models.run_files import ENCODER_FOLDER, HEAD_FILE, RunFiles
-from lab.models.settings import TEACHER, TRUNK, NeuralSettings
+from lab.models.run_files import CHANGES_FILE, ENCODER_FOLDER, HEAD_FILE, RunFiles, base_of, weights_digest
+from lab.models.settings import START, TEACHER, TRUNK, NeuralSettings
 from lab.models.task import Task
 from lab.neural import pretrained
 from lab.neural.device import (
@@ -49,9 +53,13 @@ class NetworkModel(Model[AnyNeuralSettings]):
     ) -> None:
         super().__init__(settings, language, questions, device)
         self.device = pick_device(device)
-        self._weights: Path | None = saved  # a saved model that the network starts as
-        self.source = str(saved / ENCODER_FOLDER if saved else settings.encoder_for(language))
-        self.tokenizer = (get_saved_tokenizer if saved else get_tokenizer)(self.source)
+        start = settings.start_from
+        self.start = saved  # the saved model that the network begins as
+        self._renamed = start.rename if start and not (saved or settings.trunk) else {}
+        if start and not (saved or start.is_run_file):
+            self.start = start.model_folder
+        self.source = _encoder_of(self.start) if self.start else settings.encoder_for(language)
+        self.tokenizer = (get_saved_tokenizer if self.start else get_tokenizer)(self.source)
         if saved is None:  # a saved model has finished training
             _check_depth(settings.training.frozen_layers, self.source)
 
@@ -59,15 +67,21 @@ class NetworkModel(Model[AnyNeuralSettings]):
     def build_head(self, width: int) -> nn.Module:
         """All the layers above an encoder of this width."""
 
-    def build_encoder(self, source: str, **loading: Any) -> Encoder:
-        return Encoder(source, **loading)
+    def build_encoder(self, source: str, saved: bool) -> Encoder:
+        return Encoder(source, saved)
 
     def check(self, task: Task) -> None:
-        pretrained.check_weights(self.source)
+        if not self.start:
+            pretrained.check_weights(self.source)
+        elif not self.settings.trunk:
+            self._start_head(self.build_head(self._width))
 
     def prepare(self, task: Task, needed: Mapping[str, RunFiles], own: RunFiles) -> list[Document]:
-        if TRUNK in needed:
-            self._weights = needed[TRUNK].model_folder
+        if run := needed.get(TRUNK) or needed.get(START):
+            self.adapt_from(run.model_folder, run.path.name)
+        elif (start := self.settings.start_from) and (origin := RunFiles(start.path)).record_file.is_file():
+            with suppress(OSError):  # this run's id is read from those weights
+                origin.keep_file.touch()
         documents = self.labelled_documents(task)
         if TEACHER in needed:
             # Kept, so that a resumed training has the same labels whatever has become of the teacher.
@@ -76,6 +90,11 @@ class NetworkModel(Model[AnyNeuralSettings]):
                 native.write(teacher.predict(task.unannotated()), labels)
             documents += native.read(labels)
         return documents
+
+    def adapt_from(self, model: Path, run: str) -> None:
+        """Begin as this saved model, and save only the differences from it."""
+        self.start = model
+        self.base = None if base_of(model) else Base(run=run, digest=weights_digest(model))
 
     def labelled_documents(self, task: Task) -> list[Document]:
         documents = task.labelled("train")
@@ -86,24 +105,30 @@ class NetworkModel(Model[AnyNeuralSettings]):
 
     def build_network(self, seed: int) -> None:
         """The encoder and the head as training finds them, on the device."""
-        if saved := self._weights:
-            self.encoder = self.build_encoder(str(saved.resolve() / ENCODER_FOLDER), saved=True)
-        else:
-            self.encoder = self.build_encoder(self.source)
+        self.encoder = self.build_encoder(
+            _encoder_of(self.start) if self.start else self.source, bool(self.start)
+        )
+        if self.start and (changes := self.start / CHANGES_FILE).is_file():
+            load_weights(self.encoder, changes, **self.encoder.state_dict())
         training = self.settings.training
         self.encoder.freeze(not training.train_embeddings, training.frozen_layers)
         torch.manual_seed(seed)
         self.head = self.build_head(self.encoder.width)
-        if saved:
-            load_weights(self.head, saved / HEAD_FILE)
+        self._start_head(self.head)
         for part in self.encoder, self.head:
             set_dropout(part, training.dropout)
             with explain_out_of_memory(FREE_MEMORY):
                 part.to(self.device)
 
     def save_files(self, folder: Path) -> None:
-        self.encoder.save(folder / ENCODER_FOLDER)
-        self.tokenizer.save(folder / ENCODER_FOLDER)
+        if not self.base:
+            self.encoder.save(folder / ENCODER_FOLDER)
+            self.tokenizer.save(folder / ENCODER_FOLDER)
+        elif self.epochs:
+            weights = self.encoder.named_parameters()
+            save_file(
+                {name: weight.data for name, weight in weights if weight.requires_grad}, folder / CHANGES_FILE
+            )
         save_file(self.head.state_dict(), folder / HEAD_FILE)
 
     def load_files(self, folder: Path) -> None:
@@ -120,13 +145,56 @@ class NetworkModel(Model[AnyNeuralSettings]):
             precision += ", predicting in int8"
         return {"device": describe_device(self.device), "precision": precision}
 
+    @property
+    def row_sets(self) -> int:
+        """How many times over a weight of the head has rows for every type."""
+        return 1
+
+    @property
+    def _width(self) -> int:
+        return int(pretrained.load_config(self.source).hidden_size)
+
+    def _start_head(self, head: nn.Module) -> None:
+        """A model of another kind gives only its encoder."""
+        if not self.start or (manifest := Manifest.read(self.start)).settings.kind != self.settings.kind:
+            return
+        stored, stored_types = (
+            _read_weights(self.start / HEAD_FILE),
+            [self._renamed.get(name, name) for name in manifest.questions],
+        )
+        wider = copy.copy(self)
+        wider.types = [*self.types, ""]
+        width = self.encoder.width if hasattr(self, "encoder") else self._width
+        with torch.random.fork_rng(devices=[]):
+            grown = wider.build_head(width).state_dict()
+        try:
+            head.load_state_dict(
+                carry_over(stored, stored_types, head.state_dict(), grown, self.types, self.row_sets)
+            )
+        except ValueError as error:
+            raise LabError(
+                f"The head in {self.start} doesn't fit this model: {error}. "
+                "Give the run the settings that shape the head as they are in its model.json."
+            ) from error
+
+
+def _encoder_of(model: Path) -> str:
+    return str((base_of(model) or model).resolve() / ENCODER_FOLDER)
+
 
 def load_weights(network: nn.Module, file: Path, **shared: torch.Tensor) -> None:
     """`shared` holds the weights that the file leaves to another."""
     try:
-        network.load_state_dict({**shared, **load_file(file)})
-    except (SafetensorError, RuntimeError) as error:
+        network.load_state_dict({**shared, **_read_weights(file)})
+    except RuntimeError as error:
         raise LabError(f"{file} is damaged: {error}") from error
+
+
+def _read_weights(file: Path) -> dict[str, torch.Tensor]:
+    try:
+        return load_file(file)
+    except (SafetensorError, OSError) as error:
+        raise LabError(f"{file} is missing or damaged: {error}") from error
 
 
 def _check_depth(frozen: int, encoder: str) -> None:

@@ -1,14 +1,21 @@
-"""What a model may read of a run's folder. No torch here."""
+"""The files of a saved model, and what a model may read of a run's folder. No torch here."""
 
+import json
+import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from lab.errors import LabError
+from lab.identity import identify_file
 from lab.stored import read_stored
 
 MANIFEST_FILE, HEAD_FILE, ENCODER_FOLDER = "model.json", "head.safetensors", "encoder"
+CHANGES_FILE = "changes.safetensors"  # an adapted model's encoder weights, where they differ from its base's
+EARLIER_FOLDER = "earlier"  # in a run that was trained again, the weights that other runs were adapted from
 
 
 class RunSummary(BaseModel):
@@ -33,12 +40,80 @@ class RunFiles:
         return read_stored(RunSummary, self.record_file)
 
     @property
+    def settings_file(self) -> Path:
+        """A run file that trains this very run."""
+        return self.path / "run.yaml"
+
+    @property
     def model_folder(self) -> Path:
         return self.path / "model"
 
     @property
+    def keep_file(self) -> Path:
+        """Where this exists, a user has asked for the weights, and no study deletes them."""
+        return self.path / "keep"
+
+    @property
     def has_weights(self) -> bool:
-        return (self.model_folder / MANIFEST_FILE).is_file()
+        return missing_part(self.model_folder) is None
 
     def predictions_file(self, split: str) -> Path:
         return self.path / f"{split}.predictions.jsonl"
+
+
+def find_model(folder: Path) -> Path:
+    """The saved model in a run's folder, or the folder itself, with all of its files."""
+    if (run := RunFiles(folder)).record_file.is_file():
+        if missing := missing_part(run.model_folder):
+            cause = (
+                "a study keeps only its best trials'" if missing == MANIFEST_FILE else f"it lacks {missing}"
+            )
+            raise LabError(
+                f"The run {folder} has no weights, because {cause}. "
+                f"To get them back: lab train {shlex.quote(str(run.settings_file))}"
+            )
+        return run.model_folder
+    if missing := missing_part(folder):
+        raise LabError(f"{folder} is neither a finished run nor a whole exported model: it lacks {missing}.")
+    return folder
+
+
+def missing_part(model: Path) -> str | None:
+    if not (model / MANIFEST_FILE).is_file():
+        return MANIFEST_FILE
+    manifest = _peek(model)
+    files = manifest.get("files")
+    if files is None:  # format 1 lists none
+        files = (
+            [HEAD_FILE, f"{ENCODER_FOLDER}/model.safetensors"] if (model / ENCODER_FOLDER).is_dir() else []
+        )
+    if missing := [name for name in files if not (model / name).is_file()]:
+        return missing[0]
+    if manifest.get("base") and not base_of(model):
+        return f"the weights of the run {manifest['base']['run']}, from which it was adapted"
+    return None
+
+
+def base_of(model: Path) -> Path | None:
+    """The saved model that this one stores its differences from, wherever both have moved together."""
+    if not (base := _peek(model).get("base")):
+        return None
+    for folder in model.resolve().parents:
+        run = folder / base["run"]
+        for candidate in folder, RunFiles(run).model_folder, run / EARLIER_FOLDER / base["digest"]:
+            if (candidate / HEAD_FILE).is_file() and weights_digest(candidate) == base["digest"]:
+                return candidate if missing_part(candidate) is None else None
+    return None
+
+
+def weights_digest(model: Path) -> str:
+    """Of the head alone: it is small, and differs wherever the encoder that it was trained with does."""
+    return identify_file(model / HEAD_FILE)[:16]
+
+
+def _peek(model: Path) -> dict[str, Any]:
+    """The manifest unchecked, so that no plugin is needed. Reading it properly says what is wrong."""
+    with suppress(OSError, ValueError):
+        if isinstance(values := json.loads((model / MANIFEST_FILE).read_bytes()), dict):
+            return values
+    return {}

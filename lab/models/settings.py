@@ -2,21 +2,26 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from lab.config import Settings, resolve_path
+from lab.config import Settings, SettingsPath, resolve_path
 from lab.corpus.sentences import sentences_of
 from lab.errors import LabError, suggest
-from lab.identity import Off, Resolved, identify_file, identify_settings
+from lab.identity import Off, Resolved, identify_file, identify_files, identify_settings
+from lab.models.run_files import CHANGES_FILE, ENCODER_FOLDER, HEAD_FILE, base_of
 from lab.models.task import Task
 from lab.neural.settings import Precision, TrainingSettings
 
+if TYPE_CHECKING:
+    from lab.models.manifest import Manifest
+
 TypeGroup = Literal["all", "frequent", "few_shot"]
 TYPE_GROUPS = "all", "frequent", "few_shot"
-TRUNK, TEACHER = "trunk", "teacher"
+TRUNK, TEACHER, START = "trunk", "teacher", "start_from"
 _ENCODER_FILES = {".json", ".txt", ".model", ".safetensors", ".bin"}
 
 
@@ -24,7 +29,7 @@ _ENCODER_FILES = {".json", ".txt", ".model", ".safetensors", ".bin"}
 class NeededRun:
     """A run that must come first. It has the needing run's settings, except for those given here."""
 
-    model: "CommonSettings"
+    model: "CommonSettings | Path"  # or a run file, from which all the settings come
     place: str = ""  # starts an error about it
     data: Mapping[str, Any] = field(default_factory=dict)
     run: Mapping[str, Any] = field(default_factory=dict)  # such as seed, objective and score_test
@@ -57,6 +62,7 @@ class CommonSettings(Settings):
     summary: ClassVar[str] = ""  # one line for a report
     reads_questions: ClassVar[bool] = False
     has_graphs: ClassVar[bool] = False
+    hub_config_file: ClassVar[str] = "config.json"  # one that every revision of a hub encoder has
     refused_keys: ClassVar[tuple[str, ...]] = ()  # inherited settings that this kind doesn't take
 
     kind: str = Field(description="Which model to train.")
@@ -103,8 +109,8 @@ class CommonSettings(Settings):
         """The name in `encoder`, if the model fetches one from the hub."""
         return None
 
-    def resolved(self, task: Task) -> Self:
-        """With what depends on the corpus filled in."""
+    def resolved(self, task: Task, needed: "Mapping[str, Manifest]") -> Self:
+        """With what depends on the corpus, or on the models that the needed runs will give, filled in."""
         return self
 
     def check(self, task: Task) -> None:
@@ -161,6 +167,50 @@ class TrunkSettings(Settings):
     )
 
 
+class StartSettings(Settings):
+    """A trained model that a run goes on from."""
+
+    path: SettingsPath = Field(
+        description="A run's folder, an exported model, or a run file, which is then trained first."
+    )
+    rename: dict[str, str] = Field(
+        default_factory=dict,
+        description="Gives that model's types the corpus's names, as `OLD: NEW`; one name merges several.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_path(cls, values: Any) -> Any:
+        return {"path": values} if isinstance(values, str | PathLike) else values
+
+    @property
+    def is_run_file(self) -> bool:
+        return self.path.suffix.lower() in (".yaml", ".yml") and not self.path.is_dir()
+
+    @property
+    def model_folder(self) -> Path:
+        from lab.models.manifest import newest_part  # which holds settings itself
+
+        try:
+            return newest_part(self.path)
+        except LabError as error:
+            raise LabError(f"model.start_from: {error}") from error
+
+    def manifest(self, needed: "Mapping[str, Manifest]") -> "Manifest":
+        from lab.models.manifest import Manifest
+
+        return needed[START] if self.is_run_file else Manifest.read(self.model_folder)
+
+    def identity(self, needed_ids: Mapping[str, str]) -> dict[str, Any]:
+        """The same for a run's folder and its export."""
+        if self.is_run_file:
+            return {"run": needed_ids[START], "rename": self.rename}
+        folder = self.model_folder
+        paths = (base_of(folder) or folder) / ENCODER_FOLDER, folder / CHANGES_FILE, folder / HEAD_FILE
+        files = [identify_files(path, "model.start_from") for path in paths if path.exists()]
+        return {"files": files, "types": list(self.manifest({}).questions), "rename": self.rename}
+
+
 class NeuralSettings(CommonSettings):
     """Of a model on a pretrained encoder."""
 
@@ -173,6 +223,10 @@ class NeuralSettings(CommonSettings):
     trunk: Annotated[TrunkSettings | None, Resolved] = Field(
         default=None,
         description="Trains on the frequent types first, once for all trials; `true` takes the defaults.",
+    )
+    start_from: Annotated[StartSettings | None, Resolved] = Field(
+        default=None,
+        description="The run, or its trunk, starts with this model's encoder, and its head if of this kind.",
     )
     window_pieces: int = Field(
         default=128, ge=16, description="A sentence with more pieces is read in overlapping windows."
@@ -221,19 +275,45 @@ class NeuralSettings(CommonSettings):
     @property
     def adapts(self) -> bool:
         """Whether a trained model is taught a few types, which takes a short training of its own kind."""
-        return self.trunk is not None
+        return bool(self.trunk or (self.start_from and self.asked not in ("all", "frequent")))
 
     @property
     def hub_encoder(self) -> str | None:
-        return self.encoder if self.encoder and not Path(self.encoder).is_absolute() else None
+        is_fetched = self.encoder and not self.start_from and not Path(self.encoder).is_absolute()
+        return self.encoder if is_fetched else None
 
-    def resolved(self, task: Task) -> Self:
+    def resolved(self, task: Task, needed: "Mapping[str, Manifest]") -> Self:
         changes: dict[str, Any] = {"encoder": self.encoder_for(task.language)}
+        if self.start_from and self.trunk:
+            changes["encoder"] = cast(NeuralSettings, needed[TRUNK].settings).encoder
+        elif self.start_from:
+            changes |= self.inherited(self.start_from.manifest(needed), self.start_from.rename, task)
         if self.spacing == "auto":
             changes["spacing"] = "spaced" if task.corpus.pretokenised else "as_written"
         if task.data.shots == 0 and set(task.types) <= set(task.corpus.few_shot_types):
             changes["training"] = self.training.model_copy(update={"epochs": 0})  # nothing to learn from
         return self.model_copy(update=changes)
+
+    def inherited(self, start: "Manifest", rename: Mapping[str, str], task: Task) -> dict[str, Any]:
+        """The settings that follow from the model that the run starts from."""
+        if not isinstance(start.settings, NeuralSettings):
+            raise LabError(f"model.start_from: a {start.settings.kind} model has no encoder to start from.")
+        encoder = start.settings.encoder_for(start.language)
+        if self.encoder and _short_name(self.encoder) != _short_name(encoder):
+            raise LabError(
+                f"model.encoder is {self.encoder}, but model.start_from was trained on {encoder}. "
+                "Leave model.encoder out."
+            )
+        for old, new in rename.items():
+            for name, known, owner in (
+                (old, start.questions, "the model"),
+                (new, task.corpus.all_types, "the corpus"),
+            ):
+                if name not in known:
+                    raise LabError(
+                        f"model.start_from.rename: {owner} has no type '{name}'. {suggest(name, known)}"
+                    )
+        return {"encoder": encoder}
 
     def check(self, task: Task) -> None:
         if self.trunk:
@@ -279,6 +359,8 @@ class NeuralSettings(CommonSettings):
                 run={"seed": self.trunk.seed, "objective": "general_macro_f1", "score_test": False},
                 gives="base",
             )
+        elif self.start_from and self.start_from.is_run_file:
+            needed[START] = NeededRun(self.start_from.path, "model.start_from", gives="base")
         if self.self_training:
             alone = self.model_copy(update={"self_training": False})
             needed[TEACHER] = NeededRun(alone, run={"score_test": False})
@@ -296,9 +378,15 @@ class NeuralSettings(CommonSettings):
 
     def identity(self, needed_ids: Mapping[str, str]) -> dict[str, Any]:
         # The teacher follows from the other settings.
-        others = {name: run for name, run in needed_ids.items() if name not in (TRUNK, TEACHER)}
-        trunk = {TRUNK: needed_ids[TRUNK]} if self.trunk else {}
-        return super().identity(others) | trunk | {"encoder": identify_encoder(self.encoder or "")}
+        others = {name: run for name, run in needed_ids.items() if name not in (TRUNK, TEACHER, START)}
+        identity = super().identity(others)
+        if self.trunk:
+            identity[TRUNK] = needed_ids[TRUNK]
+        if not self.start_from:
+            identity["encoder"] = identify_encoder(self.encoder or "")
+        elif not self.trunk:
+            identity[START] = self.start_from.identity(needed_ids)
+        return identity
 
 
 class SpanSettings(NeuralSettings):
@@ -310,6 +398,11 @@ class SpanSettings(NeuralSettings):
     )
 
 
+def _short_name(encoder: str) -> str:
+    """Without a revision, or the place of a folder, which may have moved."""
+    return Path(encoder.partition("@")[0]).name
+
+
 def identify_encoder(encoder: str) -> str | dict[str, str]:
     """A hub model's name, or the content of a folder."""
     folder = Path(encoder)
@@ -318,11 +411,3 @@ def identify_encoder(encoder: str) -> str | dict[str, str]:
     if not (folder / "config.json").is_file():
         raise LabError(f"model.encoder: {folder} is not a folder with a config.json.")
     return {file.name: identify_file(file) for file in folder.iterdir() if file.suffix in _ENCODER_FILES}
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until study and analysis stop importing ReaderSettings
-    if name != "ReaderSettings":
-        raise AttributeError(name)
-    from lab.models.reader_settings import ReaderSettings
-
-    return ReaderSettings

@@ -1,7 +1,5 @@
 """What users do with a single run. Torch is imported only once the input has passed its checks."""
 
-import shutil
-import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,7 +12,8 @@ from lab.corpus import stream_documents
 from lab.corpus.audit import training_notes
 from lab.document import Document
 from lab.errors import LabError
-from lab.models.manifest import Manifest
+from lab.models.manifest import Manifest, newest_part
+from lab.models.run_files import find_model
 from lab.progress import OnNote, Progress, part_of, silent
 from lab.runs.folder import RunFolder, check_needs
 from lab.runs.plan import plan_run
@@ -52,7 +51,7 @@ def train(
         for note in training_notes(plan.corpus):
             on_note(note)
         execute(plan, runs, progress, weights=True, retrain=retrain)
-    folder.keep()
+    folder.keep_file.touch()
     return folder
 
 
@@ -61,19 +60,21 @@ train_run = train
 
 def load_model(folder: Path | str, device: str = "auto") -> "Model":
     """The model of a run's folder, or an exported one."""
-    model_folder = _find_model(Path(folder))
+    Manifest.read(model_folder := find_model(Path(folder)))
     from lab.models.catalogue import load_saved_model
 
     return load_saved_model(model_folder, device)
 
 
 def load_reader(folder: Path | str, device: str = "auto") -> "Reader":
-    """The model, which must be one that reads questions."""
-    if not (settings := Manifest.read(_find_model(Path(folder))).settings).reads_questions:
-        raise LabError(
-            f"{folder} is a {settings.kind} model, which reads no questions. Use joint or one_pass."
-        )
-    return cast("Reader", load_model(folder, device))
+    """The model, which must be one that reads questions. Of a taught model, its newest part."""
+    check_reader(part := newest_part(Path(folder)), folder)
+    return cast("Reader", load_model(part, device))
+
+
+def check_reader(folder: Path, name: Path | str) -> None:
+    if not (settings := Manifest.read(folder).settings).reads_questions:
+        raise LabError(f"{name} is a {settings.kind} model, which reads no questions. Use joint or one_pass.")
 
 
 def predict_files(
@@ -90,12 +91,20 @@ def predict_files(
     for path in paths:
         if not path.exists():
             raise LabError(f"There is no file or folder {path}.")
+    # Every folder is listed now, before the first prediction is written into one.
+    streams = [stream_documents(path, split, on_note) for path in paths]
     model = load_model(folder, device)
+    if (
+        (run := RunFolder(Path(folder))).record_file.is_file()
+        and run.record.trunk
+        and model.settings.asked != "all"
+    ):
+        on_note(f"This run finds only {', '.join(model.types)}. To add its trunk's types: lab export")
     names = Counter(path.name for path in paths)
     documents = (
-        replace(each, id=str(path)) if each.id == path.name and names[path.name] > 1 else each
-        for path in paths
-        for each in stream_documents(path, split, on_note)
+        replace(document, id=str(path)) if document.id == path.name and names[path.name] > 1 else document
+        for path, stream in zip(paths, streams, strict=True)
+        for document in stream
     )
     done = 0
     for chunk in _chunks(documents):
@@ -103,31 +112,6 @@ def predict_files(
         report("", 0)
         yield from model.predict(chunk, threshold, report)
         done += len(chunk)
-
-
-def export_model(folder: Path | str, destination: Path | str) -> None:
-    """Copy a model to a new folder. Of the corpus, it holds only what its kind quotes."""
-    source, destination = _find_model(Path(folder)), Path(destination)
-    if destination.exists() and not (destination.is_dir() and not any(destination.iterdir())):
-        raise LabError(f"{destination} already exists. Name a new folder.")
-    if destination.resolve().is_relative_to(source.resolve()):
-        raise LabError(f"{destination} is inside the model's own folder. Name another.")
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".export-") as scratch:
-        shutil.copytree(source, Path(scratch, "model")).replace(destination)
-
-
-def _find_model(folder: Path) -> Path:
-    run = RunFolder(folder)
-    if run.record_file.is_file():
-        if not run.has_weights:
-            raise LabError(
-                f"The run {folder} has no weights, because a study keeps only its best trials'. "
-                f"To get them back: lab train {run.settings_file}"
-            )
-        folder = run.model_folder
-    Manifest.read(folder)
-    return folder
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -12,7 +12,7 @@ from lab.progress import Progress, part_of, silent
 from lab.scoring import Scores, score
 
 if TYPE_CHECKING:
-    from lab.models.reader import Reader
+    from lab.models.model import Model
 
 
 def parse_questions(arguments: Iterable[str]) -> dict[str, str]:
@@ -31,7 +31,7 @@ def parse_questions(arguments: Iterable[str]) -> dict[str, str]:
 
 
 def ask(
-    model: "Reader",
+    model: "Model",
     questions: Mapping[str, str],
     documents: Sequence[Document],
     threshold: float | None = None,
@@ -45,9 +45,9 @@ def ask(
     answers: dict[int, list[Mention]] = defaultdict(list)
     for number, reader in enumerate(readers):
         report = part_of(progress, number / len(readers), (number + 1) / len(readers), reader.types[0])
-        for at, answered in enumerate(reader.predict(documents, threshold, report)):
-            answers[at] += answered.mentions or ()
-    return [replace(document, mentions=tuple(answers[at])) for at, document in enumerate(documents)]
+        for place, answered in enumerate(reader.predict(documents, threshold, report)):
+            answers[place] += answered.mentions or ()
+    return [replace(document, mentions=tuple(answers[place])) for place, document in enumerate(documents)]
 
 
 def gold_for(types: Collection[str], documents: Sequence[Document]) -> list[Document]:
@@ -63,7 +63,7 @@ def gold_for(types: Collection[str], documents: Sequence[Document]) -> list[Docu
 
 
 def score_questions(
-    model: "Reader",
+    model: "Model",
     questions: Mapping[str, str],
     documents: Sequence[Document],
     threshold: float | None = None,

@@ -9,7 +9,7 @@ from lab.models import MODELS
 from lab.models.catalogue import build_model, load_saved_model
 from lab.models.model import Model
 from lab.progress import Progress, part_of, silent
-from lab.runs.folder import RunFolder, check_needs
+from lab.runs.folder import RunFolder, check_needs, takes_stand_in
 from lab.runs.plan import RunPlan, plan_run
 from lab.runs.record import Epoch
 from lab.runs.revisions import pinned
@@ -33,7 +33,9 @@ def untrained_model(plan: RunPlan, runs_folder: Path | None = None) -> Model:
             "Start the command again, with the same code on every machine."
         )
     if runs_folder and settings.hub_encoder:
-        settings = settings.model_copy(update={"encoder": pinned(settings.hub_encoder, runs_folder)})
+        settings = settings.model_copy(
+            update={"encoder": pinned(settings.hub_encoder, runs_folder, settings.hub_config_file)}
+        )
     model = build_model(settings, plan.language, plan.questions, plan.settings.device)
     if plan.wordings:
         model.use_wordings(plan.wordings)
@@ -49,7 +51,6 @@ def execute(
     retrain: bool = False,
     save_weights: bool = True,
     folder: RunFolder | None = None,
-    preparing: Progress | None = None,  # TEMPORARY, until the study's workers stop passing it
 ) -> RunFolder:
     """With `weights`, a run that has lost them trains again. An earlier result stays until the new is whole.
 
@@ -71,7 +72,7 @@ def execute(
             model, record = load_saved_model(folder.model_folder, plan.settings.device), folder.record
         else:
             weights = weights or folder.keep_file.exists()
-            needed = _run_needs(plan, runs_folder, preparing or progress, weights, locks)
+            needed = _run_needs(plan, folder, runs_folder, progress, weights, locks)
             if needed:
                 progress("", 0)
             with folder.replacing() as new:
@@ -92,19 +93,22 @@ def execute(
 
 
 def _run_needs(
-    plan: RunPlan, runs_folder: Path, progress: Progress, weights: bool, locks: ExitStack
+    plan: RunPlan, own: RunFolder, runs_folder: Path, progress: Progress, weights: bool, locks: ExitStack
 ) -> dict[str, RunFolder]:
     """Their folders by role, finished, and safe from a study that drops weights."""
-    folders = {role: RunFolder.of(need.plan, runs_folder) for role, need in plan.needed.items()}
+    folders, borrowed = {}, set()
     for role, need in plan.needed.items():
+        folder, wanted = RunFolder.of(need.plan, runs_folder), need.weights or weights
         if need.is_base:
-            folders[role].keep()
-        if not folders[role].satisfies(need.plan, need.weights or weights):
-            if not folders[role].is_running:  # waiting for another process would restart the estimate
-                progress("", 0)
-            execute(need.plan, runs_folder, part_of(progress, 0, 1, role), weights=need.weights or weights)
+            folder.path.mkdir(parents=True, exist_ok=True)
+            folder.base_file.touch()
+        elif takes_stand_in(need, folder):
+            folder = own.stand_in(role)
+        else:
+            borrowed.add(folder)
+        report = part_of(progress, 0, 1, role)
+        folders[role] = execute(need.plan, runs_folder, report, weights=wanted, folder=folder)
     check_needs(plan, runs_folder)
-    borrowed = {folders[role] for role, need in plan.needed.items() if not need.is_base}
     for folder in sorted(borrowed, key=str):
         locks.enter_context(folder.lock())
     return folders

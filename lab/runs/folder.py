@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from lab.errors import LabError
 from lab.files import files_under, flush_to_disk, write_text
-from lab.models.run_files import HEAD_FILE, MANIFEST_FILE, RunFiles
+from lab.models.run_files import EARLIER_FOLDER, MANIFEST_FILE, RunFiles, weights_digest
 from lab.runs.plan import Need, RunPlan
 from lab.runs.record import Epoch as Epoch
 from lab.runs.record import RunRecord as RunRecord
@@ -22,6 +21,7 @@ from lab.stored import read_stored
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_STAND_INS = ".needed"
 _LOCK_PATIENCE_SECONDS = 0.5  # longer than a look at `is_running` holds the lock
 
 
@@ -36,18 +36,13 @@ class RunFolder(RunFiles):
         return cls(runs_folder / plan.id)
 
     @property
-    def settings_file(self) -> Path:
-        """A run file that trains this very run."""
-        return self.path / "run.yaml"
+    def base_file(self) -> Path:
+        """Where this exists, other runs were adapted from these weights, and store only their differences."""
+        return self.path / "base"
 
-    @property
-    def keep_file(self) -> Path:
-        """Where this exists, no study deletes the weights."""
-        return self.path / "keep"
-
-    def keep(self) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        self.keep_file.touch()
+    def stand_in(self, role: str) -> "RunFolder":
+        """Where it trains a finished run that it needs, and that has lost its weights."""
+        return RunFolder(self.path / _STAND_INS / role)
 
     @property
     def checkpoint_file(self) -> Path:
@@ -57,7 +52,11 @@ class RunFolder(RunFiles):
     @property
     def leftovers(self) -> list[Path]:
         """What an unfinished training leaves: its checkpoint and half-written files."""
-        folders = self._staged.path.name, "teacher"  # format 1 trained a teacher in its student's folder
+        folders = (
+            self._staged.path.name,
+            _STAND_INS,
+            "teacher",
+        )  # format 1 trained a teacher in its student's folder
         patterns = f"{self.checkpoint_file.stem}.*", *folders, ".*.tmp", ".tmp*"
         return [path for pattern in patterns for path in self.path.glob(pattern)]
 
@@ -126,10 +125,20 @@ class RunFolder(RunFiles):
             flush_to_disk(file)
         self.record_file.unlink(missing_ok=True)  # it must never describe the new files
         if staged.model_folder.exists():
-            self.drop_weights()
+            self._make_room_for(staged)
         for path in sorted(staged.path.iterdir(), key=lambda path: path == staged.record_file):
             path.replace(self.path / path.name)
         self.drop_leftovers()
+
+    def _make_room_for(self, staged: "RunFolder") -> None:
+        """Weights that other runs were adapted from are set aside, unless the new ones are the same."""
+        is_base = self.base_file.exists() and self.has_weights
+        if is_base and (digest := self.weights_digest) != staged.weights_digest:
+            earlier = self.path / EARLIER_FOLDER / digest
+            shutil.rmtree(earlier, ignore_errors=True)
+            earlier.parent.mkdir(exist_ok=True)
+            self.model_folder.replace(earlier)
+        self._drop_model()
 
     def satisfies(self, plan: RunPlan, weights: bool = False) -> bool:
         """Whether the run is complete, with test scores if the plan wants them and `weights` if set."""
@@ -142,10 +151,13 @@ class RunFolder(RunFiles):
 
     @property
     def weights_digest(self) -> str:
-        """Of the head alone: it is small, and differs wherever the encoder that it was trained with does."""
-        return sha256((self.model_folder / HEAD_FILE).read_bytes()).hexdigest()[:16]
+        return weights_digest(self.model_folder)
 
     def drop_weights(self) -> None:
+        self._drop_model()
+        shutil.rmtree(self.path / EARLIER_FOLDER, ignore_errors=True)
+
+    def _drop_model(self) -> None:
         # First, so that no half model looks whole.
         (self.model_folder / MANIFEST_FILE).unlink(missing_ok=True)
         shutil.rmtree(self.model_folder, ignore_errors=True)
@@ -183,10 +195,17 @@ def unmet_needs(plan: RunPlan, runs_folder: Path, weights: bool = False) -> list
     """The runs to `execute` before this one, each with its `weights`."""
     if RunFolder.of(plan, runs_folder).satisfies(plan, weights):
         return []
-    needs = (replace(need, weights=need.weights or weights) for need in plan.needed.values())
-    return [
-        need for need in needs if not RunFolder.of(need.plan, runs_folder).satisfies(need.plan, need.weights)
-    ]
+    unmet = []
+    for need in plan.needed.values():
+        folder, wanted = RunFolder.of(need.plan, runs_folder), need.weights or weights
+        if not folder.satisfies(need.plan, wanted) and not takes_stand_in(need, folder):
+            unmet.append(replace(need, weights=wanted))
+    return unmet
+
+
+def takes_stand_in(need: Need, folder: RunFolder) -> bool:
+    """A loan of weights is no reason to replace a finished run, whose scores a GPU would change."""
+    return need.weights and not need.is_base and folder.record_file.is_file() and not folder.has_weights
 
 
 def check_needs(plan: RunPlan, runs_folder: Path) -> None:

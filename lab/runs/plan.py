@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from lab.corpus import Corpus, load_corpus
@@ -12,9 +13,10 @@ from lab.corpus.quality.checks import check_for_training
 from lab.document import Document, annotated
 from lab.errors import LabError
 from lab.models import MODELS
+from lab.models.manifest import Manifest
 from lab.models.settings import NeededRun, in_group
 from lab.models.task import Task
-from lab.runs.settings import RunSettings
+from lab.runs.settings import RunSettings, read_run_settings
 from lab.scoring import find_metric
 
 
@@ -49,6 +51,11 @@ class RunPlan:
         return self.task.labelled(split)
 
     @property
+    def manifest(self) -> Manifest:
+        """About what its model's will be."""
+        return Manifest(settings=self.settings.model, language=self.language, questions=self.questions)
+
+    @property
     def needs(self) -> "list[RunPlan]":
         """All the runs that must come first, each after those that it needs."""
         return [plan for need in self.needed.values() for plan in (*need.plan.needs, need.plan)]
@@ -57,10 +64,6 @@ class RunPlan:
     def trunk(self) -> "RunPlan | None":
         """The run whose weights this one goes on from."""
         return next((need.plan for need in self.needed.values() if need.is_base), None)
-
-    @property
-    def teacher(self) -> "RunPlan | None":  # TEMPORARY, until study/forecast.py reads `needed`
-        return self.needed["teacher"].plan if "teacher" in self.needed else None
 
     @cached_property
     def identity(self) -> dict[str, Any]:
@@ -104,15 +107,17 @@ def digest_of(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def plan_run(settings: RunSettings) -> RunPlan:
-    """Check the data and the settings, and build the questions."""
+def plan_run(settings: RunSettings, via: tuple[Path, ...] = ()) -> RunPlan:
+    """Check the data and the settings, and build the questions. `via` has the run files that led here."""
     task = _task_of(settings)
     settings.model.check(task)
     _check_scoring(settings, task)
-    model = settings.model.resolved(task)
+    needed = {
+        role: _plan_need(role, run, settings, via) for role, run in settings.model.needed_runs().items()
+    }
+    model = settings.model.resolved(task, {role: need.plan.manifest for role, need in needed.items()})
     settings = settings.model_copy(update={"model": model})
     questions, wordings = model.questions_for(task), model.wordings_for(task)
-    needed = {role: _plan_need(role, run, settings) for role, run in model.needed_runs().items()}
     identity = model.identity({role: need.plan.id for role, need in needed.items()})
     return RunPlan(settings, task, questions, wordings, needed, identity | MODELS[model.kind].identity)
 
@@ -137,10 +142,15 @@ def _check_scoring(settings: RunSettings, task: Task) -> None:
         raise LabError(f"score_test is on, but {settings.data.path} has no labelled test split.")
 
 
-def _plan_need(role: str, run: NeededRun, settings: RunSettings) -> Need:
-    changes = {**run.run, "model": run.model, "data": settings.data.model_copy(update=run.data)}
+def _plan_need(role: str, run: NeededRun, settings: RunSettings, via: tuple[Path, ...]) -> Need:
     try:
-        plan = plan_run(settings.model_copy(update=changes))
+        if run.model in via:
+            raise LabError(f"{run.model} needs itself first.")
+        if isinstance(run.model, Path):
+            plan = plan_run(read_run_settings(run.model, {"device": settings.device}), (*via, run.model))
+        else:
+            changes = {**run.run, "model": run.model, "data": settings.data.model_copy(update=run.data)}
+            plan = plan_run(settings.model_copy(update=changes), via)
     except LabError as error:
         raise LabError(f"{run.place or f'In the {role}'}: {error}") from error
     return Need(role, plan, weights=run.gives != "predictions", is_base=run.gives == "base")

@@ -33,7 +33,7 @@ class RunRecord(BaseModel):
     needed: dict[str, str] = {}  # the ids of the runs that came first, by role
     trunk: str | None = None  # the id of the run that this one was adapted from
     trunk_weights: str | None = None  # their digest, since a GPU never trains the same weights twice
-    trunk_score: float | None = None  # its dev macro F1 over the frequent types
+    trunk_score: float | None = None  # its dev macro F1, over its own types
     teacher: str | None = None  # the id of the run that labelled the unannotated documents
     thresholds: dict[str, float] = {}  # tuned on all of dev, by type
     choices: dict[str, str] = {}  # an ensemble's member for each type, chosen on all of dev

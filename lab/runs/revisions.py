@@ -18,12 +18,12 @@ class _Pins(BaseModel):
     encoders: dict[str, str] = {}  # NAME@COMMIT, by the name that runs give
 
 
-def pinned(encoder: str, runs_folder: Path) -> str:
+def pinned(encoder: str, runs_folder: Path, config_file: str) -> str:
     """`NAME@COMMIT`: the commit that the name stood for when a run here first used it."""
     file = runs_folder / PINS_FILE
     if known := _read(file).encoders.get(encoder):
         return known
-    found = pin(encoder)
+    found = pin(encoder, config_file)
     runs_folder.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_name(f".{PINS_FILE}.lock")):
         pins = _read(file)

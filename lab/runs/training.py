@@ -87,7 +87,7 @@ def train_model(
         **_planned_facts(plan),
         **_model_facts(plan, model),
         trunk_weights=checkpoint.notes["trunk_weights"],
-        trunk_score=trunk.record.dev.general_macro_f1 if trunk else None,
+        trunk_score=trunk.record.dev.macro_f1 if trunk else None,
         best_epoch=best_epoch,
         seconds=checkpoint.seconds,
         history=[Epoch(**epoch) for epoch in history],

@@ -162,7 +162,7 @@ def test_a_locked_run_is_not_trained_by_another(run_file, tmp_path):
     ("assignment", "message"),
     [
         ("model.training.epoch=3", "model.training: unknown key 'epoch'. Did you mean 'epochs'?"),
-        ("model.training.epochs=0", "model.training.epochs: Input should be greater than or equal to 1"),
+        ("model.training.epochs=-1", "model.training.epochs: Input should be greater than or equal to 0"),
         ("model.training.epochs=yes", "'epochs' needs a number"),
         ("model.training.learning_rate=.nan", "model.training.learning_rate"),
         ("model.kind=onepass", "Did you mean 'one_pass'?"),

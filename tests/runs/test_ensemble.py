@@ -85,7 +85,7 @@ def test_a_choice_is_scored_on_documents_that_did_not_make_it():
 def test_members_are_shared_runs_and_the_ensemble_reads_new_text(ensemble, tmp_path):
     runs, members = tmp_path / "runs", {kind: {"model": {"kind": kind}} for kind in ("crf", "gazetteer")}
     settings = ensemble(members, combine="vote")
-    crf = train_run(plan_run(settings).members["crf"].settings, runs)
+    crf = train_run(plan_run(settings).needed["member crf"].plan.settings, runs)
     trained = crf.record_file.stat().st_mtime_ns
     folder = train_run(settings, runs)
     assert (len(list(runs.iterdir())), crf.record_file.stat().st_mtime_ns) == (3, trained)
@@ -95,7 +95,7 @@ def test_members_are_shared_runs_and_the_ensemble_reads_new_text(ensemble, tmp_p
     crf.drop_weights()
     [new] = load_model(folder.path).predict([Document("new", "Сегодня говорит Олег.")])
     assert new.mentions == (Mention(16, 20, "PERSON"),)
-    assert plan_run(settings).with_seed(2).members["crf"].settings.seed == 2
+    assert plan_run(settings).with_seed(2).needed["member crf"].plan.settings.seed == 2
 
 
 def test_a_changed_file_is_another_run_and_a_file_cannot_read_new_text(ensemble, outside, tmp_path):
@@ -161,10 +161,10 @@ def test_an_ensemble_gets_its_members_weights_back_and_keeps_them(ensemble, tmp_
     }
     runs, new = tmp_path / "runs", [parse("Сегодня говорит [PERSON Олег].")]
     plan, with_test = (plan_run(ensemble(members, each)) for each in (False, True))
-    execute(with_test.members["a"], runs).drop_weights()
+    execute(with_test.needed["member a"].plan, runs).drop_weights()
     assert execute(plan, runs).record.weightless_members == ["a"]
     assert load_model(train_run(plan.settings, runs).path).predict(new) == new
-    execute(with_test.members["a"], runs).drop_weights()
+    execute(with_test.needed["member a"].plan, runs).drop_weights()
     assert load_model(execute(with_test, runs).path).predict(new) == new
 
 
@@ -201,10 +201,12 @@ def test_a_study_sets_baselines_beside_a_reader(cli, tiny_corpus, tiny_bert, tmp
 
 def test_a_busy_member_is_awaited_quietly_and_is_locked_while_it_is_copied(ensemble, tmp_path, monkeypatch):
     plan = plan_run(ensemble({kind: {"model": {"kind": kind}} for kind in ("gazetteer", "crf")}))
-    member, heard, locked = RunFolder.of(plan.members["gazetteer"], tmp_path), [], []
+    member, heard, locked = RunFolder.of(plan.needed["member gazetteer"].plan, tmp_path), [], []
     with member.lock(), pytest.raises(RunBusy):
         execute(plan, tmp_path, lambda *step: heard.append(step))
     assert not heard
-    monkeypatch.setattr("shutil.copytree", lambda *_: locked.append(member.is_running))
+    monkeypatch.setattr(
+        "lab.models.baselines.ensemble.copy_model", lambda *_: locked.append(member.is_running)
+    )
     execute(plan, tmp_path)
     assert locked and all(locked) and not member.is_running

@@ -1,6 +1,7 @@
 """Trunks, episodes, controls, tuned thresholds and `lab ask`, on tiny models."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from lab.neural.readings import contrast_chances
 from lab.runs import RunSettings, load_model, read_run_settings, train_run
 from lab.runs.ask import ask, parse_questions
 from lab.runs.estimate import estimate_seconds
+from lab.runs.execution import untrained_model
 from lab.runs.folder import RunFolder
 from lab.runs.plan import plan_run
 from lab.study.file import read_study
@@ -22,6 +24,13 @@ from tests.tiny import make_documents, parse, tiny_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
 RATES = {"batch_size": 8, "learning_rate": 3e-3, "head_learning_rate": 1e-2}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def adapting_any_trunk():
+    """On a random encoder, a joint trunk needs minutes to score above 0 under its ever-changing wordings."""
+    with patch("lab.runs.api.check_needs"), patch("lab.runs.execution.check_needs"):
+        yield
 
 
 @pytest.fixture(scope="module", params=["joint", "one_pass"])
@@ -44,7 +53,7 @@ def settings(values, **changes):
 
 @pytest.fixture(scope="module")
 def adapted(values, tmp_path_factory):
-    return train_run(settings(values), tmp_path_factory.mktemp("runs"))
+    return train_run(settings(values), tmp_path_factory.mktemp("workspace") / "runs")
 
 
 def test_an_adapted_run_learns_and_is_scored_on_the_few_shot_types_alone(adapted):
@@ -58,7 +67,7 @@ def test_an_adapted_run_learns_and_is_scored_on_the_few_shot_types_alone(adapted
 def test_the_trunk_never_sees_a_few_shot_label_and_is_a_run_of_its_own(adapted, values):
     trunk = RunFolder(adapted.path.parent / adapted.record.trunk)
     assert set(trunk.record.train_mentions) == set(trunk.record.questions) == {"PERSON", "PROFESSION"}
-    assert trunk.keep_file.exists()
+    assert trunk.base_file.exists()
     assert plan_run(read_run_settings(trunk.settings_file)).id == trunk.path.name
     assert plan_run(read_run_settings(adapted.settings_file)).id == adapted.path.name
 
@@ -93,7 +102,7 @@ def test_replaced_mentions_are_trained_on_but_never_asked_about(values):
     plain, more = (plan_run(settings(values, model__training__replaced_copies=n)) for n in (0, 1))
     assert plain.id == plan_run(settings(values)).id != more.id
     assert more.questions == plain.questions
-    assert len(more.training_documents()) > len(plain.training_documents())
+    assert len(untrained_model(more).labelled_documents(more.task)) > len(plain.labelled("train"))
 
 
 def test_an_empty_question_trains_and_predicts(adapted, values):
@@ -120,7 +129,7 @@ def test_an_adapted_run_has_an_estimate(values):
     [
         ({"data__few_shot_types": []}, "model.trunk needs few-shot types"),
         ({"data__few_shot_types": ["CITY", "PERSON", "PROFESSION"]}, "model.trunk needs frequent types"),
-        ({"objective": "general_macro_f1"}, "general_macro_f1 needs a type"),
+        ({"objective": "general_macro_f1"}, "general_macro_f1 needs frequent types"),
     ],
 )
 def test_a_missing_group_of_types_is_refused(values, changes, message):
@@ -129,10 +138,11 @@ def test_a_missing_group_of_types_is_refused(values, changes, message):
 
 
 def test_training_draws_wordings_and_prediction_asks_the_question(tiny_bert, monkeypatch):
-    plain = tiny_model("joint", tiny_bert, {"CITY": "мэр"}, training={"epochs": 9, "batch_size": 2})
+    training = {"epochs": 9, "batch_size": 2}
+    model = tiny_model("joint", tiny_bert, {"CITY": "мэр"}, training=training, redraw_questions=True)
     wordings = {"CITY": ["Олег Олег", "Вера Вера Вера", "дождь " * 400]}
-    model, lengths = type(plain)(plain.settings, "ru", plain.questions), []
-    model.redraw_from(wordings)
+    lengths = []
+    model.use_wordings(wordings)
     batch = model._batch
     monkeypatch.setattr(model, "_batch", lambda *a: lengths.append(len(model.frames[0]) - 3) or batch(*a))
     model.fit(make_documents(4, 0))

@@ -54,7 +54,8 @@ def test_the_student_learns_train_and_the_teachers_labels_and_no_text_of_dev_or_
     assert replace(seen[1][-1], mentions=None) == replace(NEW, mentions=None)
     assert {(each.start, each.end, each.type) for each in seen[1][-1].mentions} >= {(8, 12, "PERSON")}
 
-    assert [each.name for each in tmp_path.glob("*/run.json")] == ["run.json"] and not student.leftovers
+    assert {file.parent.name for file in tmp_path.glob("*/run.json")} == {teacher.id, student.path.name}
+    assert not student.leftovers
 
     student.drop_weights()
     train_run(settings(values), tmp_path)
@@ -101,7 +102,7 @@ def test_raw_files_and_other_corpora_give_their_texts_but_no_labels(values, tiny
     data = {"data.path": str(tiny_corpus), "data.train_documents": 30}
     files = {"data.unannotated": [str(tmp_path / "raw.txt"), str(tmp_path / "other.jsonl")]}
     plan = plan_run(settings(values, data | files))
-    assert [(each.text, each.mentions) for each in plan.unannotated()] == [
+    assert [(each.text, each.mentions) for each in plan.task.unannotated()] == [
         (NEW.text, None),
         ("Сырой текст.", None),
     ]

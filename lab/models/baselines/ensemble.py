@@ -1,6 +1,5 @@
 """The final system of Abrosimov and Mosyagina (2022), and its kin: other systems' predictions, combined."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from lab.errors import LabError
 from lab.files import write_text
 from lab.models.baselines.ensemble_settings import EnsembleSettings
 from lab.models.baselines.members import Known, Member, gather_members, text_digest
+from lab.models.copying import copy_model
 from lab.models.model import DevPredictions, Model
 from lab.models.run_files import RunFiles
 from lab.models.task import Task
@@ -32,7 +32,7 @@ class _Stored(BaseModel):
 
 
 class Ensemble(Model[EnsembleSettings]):
-    learns = False
+    learns = has_own_reach = False
     members: dict[str, Member]
     choices: dict[str, str]  # a member for each type; empty for a vote or a mean
 
@@ -107,7 +107,7 @@ class Ensemble(Model[EnsembleSettings]):
     def save_files(self, folder: Path) -> None:
         for number, name in enumerate(self._used):
             if source := self.members[name].model_folder:
-                shutil.copytree(source, folder / _MEMBERS_FOLDER / str(number))
+                copy_model(source, folder / _MEMBERS_FOLDER / str(number))
         stored = _Stored(choices=self.choices, known={name: self.members[name].known for name in self._used})
         write_text(folder / _MEMBERS_FILE, stored.model_dump_json())
 

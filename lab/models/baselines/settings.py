@@ -42,6 +42,13 @@ class TaggerSettings(NeuralSettings):
     kind: Literal["tagger"] = "tagger"
 
 
+class SpanClassifierSettings(SpanSettings):
+    summary = "Labels each span from its first word, its last word, their mean and its length."
+
+    kind: Literal["span"] = "span"
+    span_width: int = Field(default=256, ge=8, description="The size of a span's vector.")
+
+
 class LayeredSettings(NeuralSettings):
     summary = "A BIOES tagger for each depth of nesting (Buaphet et al., 2022)."
 
