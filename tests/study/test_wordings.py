@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -194,7 +195,8 @@ def test_the_command_writes_a_study_in_which_each_seed_has_its_own_wording(
     assert [len(client.get_metric_history(run.info.run_id, "CITY.first_heat")) for run in logged] == [30, 30]
 
     # Again: no model is needed, and a study that the user has changed stays.
-    monkeypatch.setattr("lab.study.wordings.support.load_reader", None)
+    shutil.rmtree(workspace.runs)
+    monkeypatch.setattr("lab.study.wordings.search.train", None)
     edited = Path(summary["study"]).read_text(encoding="utf-8") + "score_test: true\n"
     Path(summary["study"]).write_text(edited, encoding="utf-8")
     again = cli(*arguments)

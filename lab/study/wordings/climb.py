@@ -11,6 +11,7 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import TrialState
 
+from lab.errors import LabError
 from lab.questions.drafts import Draft, Edit, edited, render
 from lab.questions.material import Material, Source
 from lab.questions.selection import seeded
@@ -49,15 +50,17 @@ class Climb:
             generator = seeded(search.type, number)
             entrants = self._given(number)[:room] or self._edits(number, min(room, _ROUND_SIZE), generator)
             if not entrants:
+                search.is_exhausted = True
                 break
             self._race(entrants, generator)
             search.candidates += entrants
             search.worth = []
             search.seconds += time.perf_counter() - began
             yield
-        if not search.worth:
-            search.worth = self._worth(search.best.draft)
-            yield
+        if not search.candidates:
+            raise LabError(f"No wording of {search.type} fits the reader. Raise model.max_question_pieces.")
+        search.worth = self._worth(search.best.draft)
+        yield
 
     def _given(self, number: int) -> list[Candidate]:
         """What is tried before any edit: the shipped templates, and then each of the user's sentences."""

@@ -37,7 +37,11 @@ class TypeSearch(BaseModel):
     type: str
     candidates: list[Candidate] = []
     seconds: float = 0
+    is_exhausted: bool = False  # no edit gives a new wording
     worth: list[PhraseWorth] = []  # of the best wording's phrases, once the search has ended
+
+    def has_ended(self, budget: int) -> bool:
+        return bool(self.worth) and (self.is_exhausted or len(self.candidates) >= budget)
 
     @property
     def accepted(self) -> list[Candidate]:

@@ -51,14 +51,16 @@ def search_wordings(
         raise LabError(f"{settings.phrases}: the corpus has no type '{unknown}'. {suggest(unknown, types)}")
     folder = workspace.root / "searches" / (f"{study.name}-on-dev" if settings.use_dev else study.name)
     searches = [SupportSearch(plan, workspace.runs, settings, phrases, folder) for plan in plans]
-    for search in searches:
-        replace(search).check()
-    for trunk in {search.trunk.id: search.trunk for search in searches}.values():
+    # A copy of a search is freed, with its texts and its trunk, as soon as it is done.
+    unfinished = [search for search in searches if not replace(search).is_finished()]
+    for trunk in {search.trunk.id: search.trunk for search in unfinished}.values():
         train(trunk.settings, workspace.runs, part_of(progress, 0, 1, "trunk"), on_note)
 
     by_type = defaultdict(list)
     supports: dict[str, SupportWordings] = {}
-    for plan, outcomes in zip(plans, _run_all(searches, workers, progress), strict=True):
+    for plan, outcomes in zip(
+        plans, _run_all(searches, min(workers, len(unfinished)), progress), strict=True
+    ):
         found = SupportWordings(seed=plan.settings.seed, questions={})
         found = supports.setdefault(plan.corpus.digests["train"], found)  # folds with no shots share theirs
         for tag, outcome in outcomes.items():
@@ -95,9 +97,8 @@ def _run_all(
     searches: Sequence[SupportSearch], workers: int, progress: Progress
 ) -> list[dict[str, TypeOutcome]]:
     count = len(searches)
-    if (workers := min(workers, count)) == 1:
+    if workers <= 1:
         return [
-            # A copy's trunk is freed when it is done.
             replace(search).run(
                 part_of(progress, done / count, (done + 1) / count, f"seed {search.plan.settings.seed}")
             )
