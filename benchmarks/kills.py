@@ -121,7 +121,7 @@ def run_command(study: Path, workspace: Workspace, kill: Kill | None) -> bool:
             register_optimizer_step_post_hook(lambda *_: steps.write(b"."))
             signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
             sys.argv = ["lab", "study", "run", str(study)]
-            with patch("lab.report.page.write_report"), patch("lab.report.findings.findings", lambda _: []):
+            with patch("lab.report.page.write_report"), patch("lab.report.summary.findings", lambda _: []):
                 if kill:
                     kill.arm(workspace)
                 lab()

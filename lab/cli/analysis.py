@@ -98,8 +98,7 @@ def compare(
     from lab.analysis import comparison as analysis
     from lab.analysis.study import study_systems
     from lab.analysis.systems import find_systems, first_data_change
-    from lab.report.analysis_tables import comparison_table
-    from lab.report.findings import method, verdicts
+    from lab.report.sections.differences import comparison_table, method, verdicts
 
     studies = [Path(name) for name in systems if Path(name).suffix in (".yaml", ".yml")]
     compared = find_systems(name for name in systems if Path(name) not in studies)
@@ -113,7 +112,7 @@ def compare(
     comparison = analysis.compare(compared, metric, split, gold, print_note)
     tables = {"comparison": comparison_table(comparison)}
     if out:
-        from lab.report.figures import scores_figure
+        from lab.report.sections.differences import scores_figure
 
         write(out, tables, {"scores": scores_figure(comparison)}, inputs=inputs)
     if as_json:
@@ -156,8 +155,7 @@ def mix(
 ) -> None:
     """Propose a question per type, check it on held-out dev documents, and give it as a variant."""
     from lab.analysis.study import propose_mixes
-    from lab.report.question_exhibits import mix_table
-    from lab.report.question_findings import about, mix_details, mix_summary
+    from lab.report.sections.mix import about, mix_details, mix_summary, mix_table
 
     proposals = propose_mixes(_study_results(path, overrides))
     if as_json:
@@ -208,7 +206,7 @@ def overlap(
     from lab.corpus.settings import DataSettings
     from lab.files import read_text
     from lab.questions import QuestionSettings
-    from lab.report.analysis_tables import overlap_table, recall_table
+    from lab.report.sections.overlap import overlap_table, recall_table
     from lab.runs.corpus import run_corpus
     from lab.runs.folder import RunFolder
 
@@ -270,7 +268,7 @@ def mistakes(
     """Break down a system's mistakes by kind, ambiguity, frequency, depth and length."""
     from lab.analysis.mistakes import analyse_mistakes
     from lab.analysis.outputs import read_outputs
-    from lab.report.analysis_tables import mistake_tables
+    from lab.report.sections.mistakes import mistake_tables
 
     groups: dict[str, list[str]] = {}
     for name, equals, types in (option.partition("=") for option in group or ()):
@@ -283,7 +281,7 @@ def mistakes(
     found = analyse_mistakes(outputs, groups, coarse)
     tables = mistake_tables(found)
     if out:
-        from lab.report.analysis_figures import mistake_figures
+        from lab.report.sections.mistakes import mistake_figures
         from lab.report.spans_page import spans_page
 
         pages = {"spans.html": spans_page(outputs, path.name)}

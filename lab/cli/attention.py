@@ -55,7 +55,7 @@ def heat_map(
 ) -> None:
     """Draw a heat map of a sentence's attention to the question."""
     from lab.analysis.attention import excerpt, unevenness
-    from lab.report.analysis_figures import attention_figure
+    from lab.report.sections.attention import attention_figure
 
     attention = _read(model, text, type, sentence, device)
     chart = attention_figure(excerpt(attention if pieces else attention.by_words(), layer, head))
@@ -111,8 +111,7 @@ def focus(
     """Compare mentions' and other words' attention to the question, before and after fine-tuning."""
     from lab.analysis import attention
     from lab.corpus import read_corpus
-    from lab.report.analysis_figures import focus_figure
-    from lab.report.analysis_tables import focus_table
+    from lab.report.sections.attention import focus_figure, focus_table
     from lab.runs import load_reader
 
     read = read_corpus(corpus)

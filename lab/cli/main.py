@@ -8,7 +8,20 @@ from typing import Annotated
 import typer
 
 import lab
-from lab.cli import analysis, ask, attention, data, graph, quality, questions, run, score, study, workspace
+from lab.cli import (
+    analysis,
+    ask,
+    attention,
+    data,
+    graph,
+    paper,
+    quality,
+    questions,
+    run,
+    score,
+    study,
+    workspace,
+)
 from lab.cli.common import print_note
 from lab.errors import LabError
 
@@ -39,7 +52,9 @@ for command in (
     analysis.overlap,
     analysis.mistakes,
     graph.graph,
-    study.report,
+    paper.report,
+    paper.table,
+    paper.figure,
     study.ui,
 ):
     app.command()(command)

@@ -1,4 +1,4 @@
-"""`lab study`, `lab report` and `lab ui`."""
+"""`lab study` and `lab ui`."""
 
 import signal
 import sys
@@ -122,9 +122,10 @@ def run(
     retrain: Annotated[bool, typer.Option("--retrain", help="Train the complete runs again too.")] = False,
 ) -> None:
     """Run or resume a study, then rank its trials and write its report."""
-    from lab.report.findings import findings
+    from lab.report.context import Report
     from lab.report.page import write_report
-    from lab.report.tables import ranking_table
+    from lab.report.sections.ranking import brief_ranking
+    from lab.report.summary import findings
     from lab.study.runner import run_study
     from lab.study.tracking import publish_report
 
@@ -135,17 +136,18 @@ def run(
             study, Workspace.find(), workers, progress, print_note, servers, max_minutes, retrain, executor
         )
     _print_needed(results)
+    report = Report.of(results)
     if results.ranked:
-        table = ranking_table(results, brief=True)
+        table = brief_ranking(report)
         print_table(table.header, table.rows, study.name)
     if results.final:
-        table = ranking_table(results.final, brief=True)
+        table = brief_ranking(report.deciding)
         print_table(table.header, table.rows, "The finalists, on fresh seeds")
-    typer.echo("\n".join(findings(results)))
+    typer.echo(printable("\n".join(findings(report))))
     if results.best_run:
         typer.echo(f"\nBest run: {results.best_run.folder.path}")
     try:
-        page = write_report(results)
+        page = write_report(report)
     except LabError as error:  # the runs are trained, whatever keeps an earlier report in place
         print_note(str(error))
     else:
@@ -235,27 +237,6 @@ def clean(
 
 
 app.command("import")(import_study)
-
-
-def report(
-    path: StudyArgument,
-    overrides: SetOption = None,
-    text: Annotated[
-        bool, typer.Option(help="Include what quotes the corpus, such as questions and spans.")
-    ] = True,
-) -> None:
-    """Write reports/<name>/index.html from a study's run folders."""
-    from lab.report.page import write_report
-    from lab.study.results import read_results
-
-    results = read_results(_read(path, overrides), Workspace.find())
-    counts = results.counts()
-    if counts["complete"] + counts.get("pruned", 0) < sum(counts.values()):
-        print_note(
-            f"Only {counts['complete']} of {sum(counts.values())} runs are complete. "
-            "If the study was run with --set, give the same options here."
-        )
-    typer.echo(write_report(results, text))
 
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 5000) -> None:

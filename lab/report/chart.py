@@ -1,33 +1,24 @@
-"""What all figures share: ACL's column widths, fonts, colours, and writing them with no display."""
+"""What all figures share: fonts, colours, and writing them with no display."""
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 from matplotlib.text import Text
 
 from lab.errors import LabError
-from lab.report.names import one_line
+from lab.files import write_bytes
+from lab.report.lettering import fit_labels
 
-COLUMN, PAGE = 3.03, 6.3  # inches: 7.7 cm and 16 cm
-COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)  # Okabe and Ito's, for colour-blindness
+# Okabe and Ito's, for colour-blindness.
+COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 GREY = "#7b8794"
 MARKERS = "osD^vP"
 FORMATS: tuple[str, ...] = "pdf", "svg", "png"
@@ -48,6 +39,8 @@ class Chart:
         # Laid out once, rather than again for each format.
         if engine := figure.get_layout_engine():
             engine.execute(figure)
+            if fit_labels(figure):
+                engine.execute(figure)
         figure.set_layout_engine(None)
 
     @cached_property
@@ -73,14 +66,16 @@ class Chart:
 
     def save(self, path: Path | str) -> None:
         """As PDF, SVG or PNG, by the suffix."""
-        path = Path(path)
-        if (format := path.suffix[1:].lower()) not in _UNDATED:
-            raise LabError(f"A figure's name must end in .pdf, .svg or .png, unlike {path}.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(self.render(format))
+        write_bytes(Path(path), [self.render(format_of(Path(path)))])
 
     def _repr_svg_(self) -> str:
         return self.render("svg").decode()
+
+
+def format_of(path: Path) -> str:
+    if (format := path.suffix[1:].lower()) not in _UNDATED:
+        raise LabError(f"A figure's name must end in .pdf, .svg or .png, unlike {path}.")
+    return format
 
 
 @contextmanager
@@ -133,35 +128,16 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def short(text: str, longest: int = 48) -> str:
-    """Cut in the middle, since settings' labels tend to differ at the end."""
-    text = one_line(text)
-    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
-
-
-def heat_map(
-    axes: Axes,
-    values: np.ndarray,
-    rows: Sequence[str],
-    columns: Sequence[str],
-    size: float = 7,
-    **colours: Any,
-) -> AxesImage:
-    image = axes.imshow(values, aspect="auto", interpolation="none", **colours)
-    upright = all(len(each) <= 2 for each in columns)
-    axes.set_xticks(range(len(columns)), columns, rotation=0 if upright else 90, fontsize=size)
-    axes.set_yticks(range(len(rows)), rows, fontsize=size)
-    axes.tick_params(length=0)
-    axes.grid(False)
-    axes.spines[:].set_visible(False)
-    return image
-
-
-def write_in_cell(axes: Axes, row: int, column: int, text: str, is_dark: bool, size: float = 6) -> None:
-    colour = "white" if is_dark else "black"
-    axes.text(
-        column, row, text, ha="center", va="center_baseline", fontsize=size, color=colour, in_layout=False
-    )
+def line_style(number: int, **changes: Any) -> dict[str, Any]:
+    """A look of its own for any number of lines."""
+    turn, at = divmod(number, len(COLOURS))
+    dashes = "-", "--", "-.", ":"
+    return {
+        "color": COLOURS[at],
+        "marker": MARKERS[(at + turn) % len(MARKERS)],
+        "linestyle": dashes[turn % 4],
+        **changes,
+    }
 
 
 def widen(limits: tuple[float, float]) -> tuple[float, float]:

@@ -4,41 +4,45 @@ from typing import TYPE_CHECKING
 
 from matplotlib.patches import FancyArrowPatch
 
-from lab.report.chart import COLOURS, COLUMN, GREY, PAGE, Chart, heat_map, new_figure, short, styled
+from lab.report.chart import COLOURS, GREY, Chart, new_figure, styled
+from lab.report.lettering import add_legend, wrapped
+from lab.report.plots import heat_map
+from lab.report.style import COLUMN, PAGE, PLAIN, Style
 
 if TYPE_CHECKING:
-    from lab.models.baselines.sodner import EntityGraph
+    from lab.models.model import EntityGraph
 
 _LINES = {"overlapping": (GREY, "--"), "succession": (COLOURS[1], "-")}
 
 
-def graph_figures(graph: "EntityGraph") -> dict[str, Chart]:
+def graph_figures(graph: "EntityGraph", style: Style = PLAIN) -> dict[str, Chart]:
     """By file name."""
-    return {"adjacency": adjacency_figure(graph), "entity-graph": entity_figure(graph)}
+    return {"adjacency": adjacency_figure(graph, style), "entity-graph": entity_figure(graph, style)}
 
 
 @styled()
-def adjacency_figure(graph: "EntityGraph") -> Chart:
-    side = COLUMN if len(graph.words) <= 20 else PAGE
-    figure, words = new_figure(side, side), [short(each, 16) for each in graph.words]
-    heat_map(figure.subplots(), graph.adjacency, words, words, min(7, 300 / len(words)), vmin=0, vmax=1.2)
-    return Chart(figure)
+def adjacency_figure(graph: "EntityGraph", style: Style = PLAIN) -> Chart:
+    width = style.inches(COLUMN if len(graph.words) <= 14 else PAGE)
+    return Chart(heat_map(graph.adjacency, graph.words, graph.words, width, vmax=1.2))
 
 
 @styled()
-def entity_figure(graph: "EntityGraph") -> Chart:
+def entity_figure(graph: "EntityGraph", style: Style = PLAIN) -> Chart:
     """A row for each fragment, and an arc for each relation."""
     rows = max(1, len(graph.fragments))
-    figure = new_figure(COLUMN, 0.5 + 0.3 * rows)
+    figure = new_figure(style.inches(COLUMN), 0.2 + 0.3 * rows)
     axes = figure.subplots()
     axes.set(xlim=(-1, 4), ylim=(rows - 0.5, -0.5))
     axes.axis("off")
     for row, (first, last, type) in enumerate(graph.fragments):
         axes.plot(0, row, "o", color=COLOURS[0], zorder=3)
-        label = f"{short(' '.join(graph.words[first : last + 1]), 36)}\n{short(type, 36)}"
+        label = "\n".join(
+            wrapped(line, 2.1, most_lines=1)
+            for line in (" ".join(graph.words[first : last + 1]), style.name(type))
+        )
         axes.text(0.15, row, label, va="center", fontsize=7, in_layout=False)
     if not graph.fragments:
-        axes.text(1.5, 0, "No mention was found", ha="center")
+        axes.text(1.5, 0, style.say("No mention was found"), ha="center")
     for one, other, relation in graph.relations:
         (low, high), (colour, line) = sorted((one, other)), _LINES[relation]
         bend = f"arc3,rad={min(0.8, 2.5 / (high - low))}"
@@ -47,6 +51,6 @@ def entity_figure(graph: "EntityGraph") -> Chart:
                 (0, low), (0, high), arrowstyle="-", connectionstyle=bend, color=colour, linestyle=line
             )
         )
-    handles = [axes.plot([], color=colour, linestyle=line)[0] for colour, line in _LINES.values()]
-    figure.legend(handles, list(_LINES), loc="outside lower center", ncols=2)
+    marks = {name: axes.plot([], color=colour, linestyle=line)[0] for name, (colour, line) in _LINES.items()}
+    add_legend(figure, {style.say(name): mark for name, mark in marks.items()})
     return Chart(figure)

@@ -1,89 +1,119 @@
-"""The report's page, with its figures and tables beside it."""
+"""The report's page, with its figures and tables in folders beside it."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from lab.analysis.labels import base_name
-from lab.analysis.study import StudyAnalysis
+from lab.errors import LabError
+from lab.files import read_text
+from lab.report import summary
 from lab.report.chart import Chart
-from lab.report.contents import draft_report
-from lab.report.findings import answers, caveats, headline
+from lab.report.context import Report
 from lab.report.folder import replace_files
-from lab.report.names import SCORE_NAMES
-from lab.report.protocol import protocol
+from lab.report.limits import limits
+from lab.report.protocol import encoders
+from lab.report.section import ReportItem, Section
+from lab.report.sections import sections_in_order
+from lab.report.sections.differences import overall_table
+from lab.report.sections.provenance import missing_runs
+from lab.report.sections.questions import explanations, winning_pattern
 from lab.report.table import Table
 from lab.report.templates import render
-from lab.runs.folder import RunRecord
+from lab.runs.corpus import data_change
 from lab.study.results import StudyResults
 
+_PAGE, _COMPARISON = "index.html", "dev-comparison.csv"
+# Pages of release 0.1 give only the count of complete runs.
+_RUNS_BEHIND_A_PAGE = re.compile(r'name="ranked-runs" content="(\d+)"|>(\d+) of [\d,]+ runs? complete')
 
-def write_report(results: StudyResults, with_text: bool = True) -> Path:
+
+def write_report(results: StudyResults | Report, with_text: bool = True, with_files: bool = True) -> Path:
     """Write reports/<name>/ in the results' workspace, and give its index.html, which needs no other file.
 
-    Without `with_text`, nothing in the folder quotes the corpus.
+    Without `with_text`, nothing in the folder quotes the corpus. Without `with_files`, it has only the
+    page, the comparison on dev and the first figure.
     """
-    evidence = StudyAnalysis(results)
-    results, contents = evidence.results, draft_report(evidence, with_text)
-    exhibits = [exhibit for section in contents.sections for exhibit in section.exhibits]
-    charts = {each.name: each.content for each in exhibits if isinstance(each.content, Chart)}
-    tables = [each for each in exhibits if isinstance(each.content, Table)]
-    images = {file: data for name, chart in charts.items() for file, data in chart.files(name).items()}
-    texts = {file: text for each in tables for file, text in each.content.files(each.name).items()}
-    if tables:
-        texts["tables.tex"] = render("tables.tex", tables=tables)
+    report = Report.of(results, with_text)
+    folder = report.results.workspace.reports / report.study.name
+    _refuse_to_lose_results(report, folder / _PAGE)
 
-    records = [record for trial in results.trials for record in trial.records]
-    page = render(
-        "index.html",
-        results=results,
-        study=results.study,
-        objective=SCORE_NAMES[results.study.objective],
-        headline=headline(evidence),
-        has_winner=bool(evidence.real.leaders),
-        protocol=protocol(results),
-        answers=answers(evidence),
-        caveats=caveats(evidence),
-        sections=contents.sections,
-        left_out=[
-            *contents.left_out,
-            *sorted({note for each in charts.values() if (note := each.font_note)}),
-        ],
-        images={name: b64encode(images[f"{name}.svg"]).decode() for name in charts},
-        with_text=with_text,
-        notes=_notes(results),
-        data=_gather(record.data for record in records),
-        base=base_name(results),
-        encoders=sorted({_encoder(record) for record in records} - {""}),
-        trunks=sorted({record.trunk for record in records if record.trunk}),
-        versions=_gather(record.versions for record in records),
-        hardware=_gather(record.hardware for record in records),
+    answer = summary.answer(report)
+    figure = summary.answer_figure(replace(report, style=replace(report.style, width="column")))
+    sections = _sections(report)
+    items = [*filter(None, [figure]), *(item for section in sections for item in section.items)]
+    charts = {item.name: item.content for item in items if isinstance(item.content, Chart)}
+    report.left_out.extend(sorted({note for chart in charts.values() if (note := chart.font_note)}))
+
+    files: dict[str, Any] = {}
+    if with_files:
+        files |= _item_files(items)
+        files |= {path: content for section in sections for path, content in section.files.items()}
+    elif figure:
+        files[f"figures/{figure.name}.png"] = charts[figure.name].render("png")
+    drawings = {
+        name: files.get(f"figures/{name}.svg") or chart.render("svg") for name, chart in charts.items()
+    }
+    if comparison := overall_table(report):
+        files[_COMPARISON] = comparison.to_csv()
+    files[_PAGE] = render(
+        _PAGE,
+        report=report,
+        ranked_runs=_ranked_runs(report),
+        encoders=encoders(report),
+        answer=answer,
+        figure=figure,
+        pattern=winning_pattern(report),
+        explanations=explanations(report),
+        limits=limits(report),
+        missing=missing_runs(report),
+        sections=[section for section in sections if with_files or section.parts or section.folded],
+        images={name: b64encode(drawing).decode() for name, drawing in drawings.items()},
+        with_files=with_files,
     )
-    folder = results.workspace.reports / results.study.name
-    replace_files(folder, {**images, **texts, **contents.pages, "index.html": page})
-    return folder / "index.html"
+    replace_files(folder, files)
+    return folder / _PAGE
 
 
-def _encoder(record: RunRecord) -> str:
-    """A folder's place is not for a shared page."""
-    name = record.settings["model"].get("encoder") or ""
-    return Path(name).name if Path(name).is_absolute() else name
+def _sections(report: Report) -> list[Section]:
+    sections = []
+    for title, fill in sections_in_order() if report.results.ranked else ():
+        sections.append(section := Section(title))
+        with report.optional(title):
+            fill(report, section)
+    return [section for section in sections if not section.is_empty]
 
 
-def _notes(results: StudyResults) -> dict[str, list[str]]:
-    """Each note once, with the runs that carry it."""
-    notes: dict[str, list[str]] = {}
-    for trial in results.trials:
-        for run in trial.runs:
-            for note in run.record.notes if run.record else ():
-                notes.setdefault(note, []).append(f"{trial.label}, seed {run.seed}")
-    return notes
+def _item_files(items: list[ReportItem]) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {}
+    for item in (item for item in items if item.name):
+        folder = "tables" if isinstance(item.content, Table) else "figures"
+        files |= item.content.files(f"{folder}/{item.name}")
+    if tables := [item for item in items if item.name and isinstance(item.content, Table)]:
+        files["tables/tables.tex"] = render("preview.tex", items=tables, is_paper=False)
+    return files
 
 
-def _gather(mappings: Iterable[Mapping[str, str]]) -> dict[str, list[str]]:
-    """Every value that each key takes, so that a mix of versions or data shows."""
-    gathered: dict[str, set[str]] = {}
-    for mapping in mappings:
-        for key, value in mapping.items():
-            gathered.setdefault(key, set()).add(value)
-    return {key: sorted(values) for key, values in gathered.items()}
+def _ranked_runs(report: Report) -> int:
+    return len({run.id for trial in report.results.ranked for run in trial.runs})
+
+
+def _refuse_to_lose_results(report: Report, page: Path) -> None:
+    """The runs behind a report may be gone or stale, and then nothing could write it again."""
+    if report.is_outdated and page.is_file() and data_change(report.results.ranked[0].runs[0].folder):
+        raise LabError(
+            f"{page} was kept: the data have changed since its runs, so a new report would hold less. "
+            "Run the study again, or move that folder away."
+        )
+    counts = report.results.counts()
+    unfinished = sum(counts.values()) - counts["complete"] - counts.get("pruned", 0)
+    if not (unfinished and page.is_file() and (found := _RUNS_BEHIND_A_PAGE.search(read_text(page)))):
+        return
+    if (earlier := int(found[1] or found[2])) > _ranked_runs(report):
+        raise LabError(
+            f"{page} was kept: it rests on {earlier} runs, and a new report would rest on "
+            f"{_ranked_runs(report)}, with {unfinished} unfinished. The runs are absent here, or the data or "
+            "the settings have changed; `lab study plan` shows which. Finish the study, give the --set "
+            "options that it was run with, or move that folder away."
+        )

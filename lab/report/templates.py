@@ -5,8 +5,8 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from lab.files import RESOURCES
-from lab.report.names import counted
-from lab.report.table import latex
+from lab.report.latex import latex
+from lab.report.words import counted
 
 
 def render(template: str, **values: object) -> str:

@@ -10,8 +10,8 @@ from lab.analysis.attention import attention_of, excerpt, focus, unevenness
 from lab.errors import LabError
 from lab.models.attention import Attention
 from lab.models.catalogue import load_saved_model
-from lab.report.analysis_figures import attention_figure
 from lab.report.attention_views import attention_views
+from lab.report.sections.attention import attention_figure
 from tests.tiny import QUESTIONS, make_documents, parse, tiny_model
 
 LONG, SHORT = "Вчера губернатор приехал из Казани, теперь молчит.", "Говорит «Пётр», мэр."

@@ -1,7 +1,7 @@
 import matplotlib
 
 from lab.report import chart
-from lab.report.figures import classes_figure
+from lab.report.sections.corpus import classes_figure
 
 
 def test_it_names_a_font_to_install_only_for_letters_that_it_cannot_draw(monkeypatch):

@@ -8,11 +8,12 @@ from lab.analysis.overlap import recall_by_familiarity
 from lab.analysis.study import StudyAnalysis, propose_mixes, trial_outputs
 from lab.corpus.formats import native
 from lab.document import Document, Mention
-from lab.report.findings import findings
+from lab.report.context import Report
 from lab.report.page import write_report
-from lab.report.protocol import protocol
-from lab.report.sweeps import sweep_figure
-from lab.report.tables import ranking_table, results_table
+from lab.report.protocol import departures
+from lab.report.sections.ranking import ranking_table, results_table
+from lab.report.sections.sweeps import sweep_item
+from lab.report.summary import findings
 from lab.study.file import read_study
 from lab.study.planning import plan_at
 from tests.report.scripted import finish_study
@@ -59,11 +60,11 @@ def test_an_adapted_run_compares_with_a_full_one_only_on_the_few_shot_types(fini
     assert [each["mean"] for each in compared] == pytest.approx(expected)
     for metric in "micro_f1", "macro_f1", "general_macro_f1":
         refusal = cli("compare", "trial.yaml", "--metric", metric)
-        assert refusal.code == 1 and "ask only the few-shot types" in refusal.err
-    [adapted] = [row for row in ranking_table(results).rows if row[1] == "adapted"]
+        assert refusal.code == 1 and "only the few-shot types" in refusal.err
+    [adapted] = [row for row in ranking_table(Report.of(results)).content.rows if row[0] == "adapted"]
     assert adapted[3:] == ["–"] * 3
     page = page_of(results)
-    assert page.index("then adapted, so the seeds vary only the adaptation (in 1 of 2") < page.index("<table")
+    assert page.index("the seeds vary only its adaptation (in 1 of 2") < page.index("<table")
     assert results.trials[1].records[0].trunk in page
 
 
@@ -81,36 +82,40 @@ def test_shots_get_a_curve_and_cut_dev_sets_are_not_tested_against_each_other(fi
     search = {SHOTS: [5, 20, None], TEMPLATE: WORDINGS[:2]}
     options = {"search": search, "controls": True, "score_test": True, "seeds": [1, 2]}
     results = finish(lambda run, _: (run.data.shots or 36) / 40, data={"cut_dev": True}, **options)
-    lines = sweep_figure(results, SHOTS, "test").figure.axes[0].lines
-    assert [list(line.get_xdata()) for line in lines] == [[5, 20, 50]] * 4
+    lines = (axes := sweep_item(Report.of(results), SHOTS).content.figure.axes[0]).lines
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["5", "20", "all"] and len(lines) == 4
     assert all(sorted(line.get_ydata()) == list(line.get_ydata()) for line in lines)
     page = page_of(results)
-    assert "k = 5 or 20 mentions" in page and "dev is cut to the same budget" in page
+    assert "k = 5, 20 mentions" in page and "dev is cut to the same budget" in page
     assert "scored on different dev sets" in page and "dev-comparison.csv" not in page
-    assert all(name in page for name in ("f1-by-k.pdf", "dev-comparison-3.csv", "test-comparison.csv"))
+    assert all(name in page for name in ("score-by-k.pdf", "dev-comparison-3.csv", "test-comparison.csv"))
 
 
 def test_plain_training_has_no_protocol_to_name(finish):
-    assert protocol(finish(lambda *_: 1, seeds=[1])) is None
-    words = protocol(finish(lambda *_: 1, {"train_documents": 60}, {"tune_thresholds": "all"}, seeds=[1]))
+    assert not departures(Report.of(finish(lambda *_: 1, seeds=[1])))
+    results = finish(lambda *_: 1, {"train_documents": 60}, {"tune_thresholds": "all"}, seeds=[1])
+    words = " ".join(departures(Report.of(results)))
     assert "thresholds are tuned on dev" in words and "train is limited to 60 documents" in words
 
 
 def test_published_scores_stand_apart_from_another_protocols(finish, monkeypatch):
     quoted = {"note": "A note.", "systems": [{"name": "Theirs", "source": "A paper", "macro_f1": 1.0}]}
-    monkeypatch.setattr("lab.report.tables._published", lambda *_: quoted)
-    assert "Theirs" in results_table(finish(lambda *_: 1, seeds=[1]), "dev")[0].to_csv()
+    monkeypatch.setattr("lab.report.sections.ranking._published", lambda *_: quoted)
+    assert "Theirs" in results_table(Report.of(finish(lambda *_: 1, seeds=[1]))).content.to_csv()
     results = finish(lambda *_: 1, model={"trunk": True}, seeds=[1])
-    assert "Theirs" not in results_table(results, "dev")[0].to_csv()
+    assert "Theirs" not in results_table(Report.of(results)).content.to_csv()
     assert "for reference only" in page_of(results)
 
 
 @pytest.mark.parametrize(
     ("recalls", "verdict"),
     [
-        ({None: (0.7, 0.7), "swapped": (0.7,), "empty": (0.1,)}, "Nothing shows that the wording matters"),
-        ({None: (0.8, 0.8), "swapped": (0.2,), "empty": (0.1,)}, "The meaning matters, but no choice"),
-        ({None: (0.3, 0.9), "swapped": (0.3,), "empty": (0.1,)}, "The wording matters"),
+        (
+            {"none": (0.7, 0.7), "swapped": (0.7,), "empty": (0.1,)},
+            "Nothing shows that the questions' meaning matters",
+        ),
+        ({"none": (0.8, 0.8), "swapped": (0.2,), "empty": (0.1,)}, "The questions' meaning matters"),
+        ({"none": (0.3, 0.9), "swapped": (0.3,), "empty": (0.1,)}, "Avoid {tag} 0"),
     ],
 )
 def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
@@ -118,7 +123,9 @@ def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
         return recalls[run.model.questions.control][number(run)]
 
     results = finish(recall, search={TEMPLATE: WORDINGS[:2]}, controls=True, seeds=[1, 2, 3, 4, 5])
-    assert findings(results)[1].startswith(verdict) and "empty questions score" in findings(results)[1]
+    assert findings(results)[1].startswith(verdict) and "Emptying the questions of {tag} 0 costs" in page_of(
+        results
+    )
     swapped, _ = (evidence := StudyAnalysis(results)).effect(evidence.groups[0]).controls
     own, _, _, control = (each.score("few_shot_macro_f1").mean for each in results.trials)
     assert swapped.gap.points == pytest.approx(own - control)
@@ -129,12 +136,12 @@ def test_a_control_is_held_against_its_own_wording_and_never_wins(finish):
     results = finish(lambda run, _: 1 if run.model.questions.control == "swapped" else 0.5, **options)
     evidence = StudyAnalysis(results)
     assert {each.against for each in evidence.effect(evidence.groups[0]).controls} == {"template={tag} 1"}
-    assert "swapped" not in findings(results)[0] and findings(results)[0].startswith("Of 2 settings")
-    table = ranking_table(results)
-    assert table.rows[0][:2] == ["–", "swapped (control)"] and 0 not in table.leaders
+    assert "swapped" not in findings(results)[0] and "has the highest" in findings(results)[0]
+    table = ranking_table(Report.of(results)).content
+    assert table.rows[0][:2] == ["swapped (control)", "–"] and all(row for row, _ in table.bold)
     page = page_of(results)
     assert "No setting scores above swapped (control)" in page and "tell the types apart" in page
-    assert "The best setting on dev, template=" in page
+    assert "For {tag} " in page
 
 
 @pytest.mark.parametrize(("sign", "words"), [(1, "in a similar order"), (-1, "in opposite orders")])
@@ -147,14 +154,14 @@ def test_two_readers_are_tested_apart_and_their_orders_compared(finish, cli, sig
     )
     evidence = StudyAnalysis(results)
     assert [(each.name, evidence.within(each).pairs) for each in evidence.families] == [
-        ("one_pass", 10),
-        ("joint", 10),
+        ("one_pass", 4),
+        ("joint", 4),
     ]
     assert [each.name for each in evidence.overall().systems if each.name.startswith("one_pass: template=")]
     assert evidence.overall().pairs == 1
     assert evidence.agreement(*evidence.groups).concordance.correlation == pytest.approx(sign)
-    assert words in findings(results)[1] and "noise" not in findings(results)[1]
-    assert "agreement.pdf" in page_of(results)
+    page = page_of(results)
+    assert words in page and "noise" not in page and "agreement.pdf" in page
     assert len(json.loads(cli("compare", "trial.yaml", "--variant", "joint", "--json").out)["systems"]) == 5
 
 

@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from lab.errors import LabError
 from lab.models.reader import Reader
 from lab.models.run_files import HEAD_FILE
-from lab.report.findings import findings
+from lab.report.summary import findings
 from lab.runs import train_run
 from lab.runs.folder import RunFolder
 from lab.study.file import read_study

@@ -4,7 +4,7 @@ runne:
     - 2e63a07fb4bf0bd40a9a1ce86429414c7a30c35a925b8dad78570e53d41c8665
     - 422257207b73c6746727887580b2b4ba3b636ba0ddfaf008b937a230cabec126
   note: >-
-    The papers give no spread over seeds. All but Pullenti use RuBERT, and Pullenti and the Sodner ensemble
+    Their papers give no spread over seeds. Of the quoted systems, all but Pullenti use RuBERT, and Pullenti and the Sodner ensemble
     used extra manual work.
     The MRC question rows may average all 29 types where the official general score averages 26.
     Second-best path's F1 is the harmonic mean of its macro precision and recall.

@@ -1,0 +1,139 @@
+"""A study's answer: two or three sentences, and the one figure that shows it."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from lab.analysis.comparison import Comparison, Standing
+from lab.analysis.trials import SHOTS
+from lab.errors import LabError
+from lab.report.context import Report
+from lab.report.limits import limits
+from lab.report.section import ReportItem
+from lab.report.sections import differences, gain, search, sweeps, types, wording
+from lab.report.words import between, listed, score_name, written
+from lab.study.results import StudyResults
+
+_MOST_TIES_NAMED = 3
+
+
+def findings(results: StudyResults | Report) -> list[str]:
+    """The answer, and then its limits."""
+    report = Report.of(results)
+    return [*answer(report), *limits(report)]
+
+
+def answer(report: Report) -> list[str]:
+    """Controls are not settings, so none can win."""
+    report = report.on("dev")
+    if not report.real.ranked:
+        return ["No setting has finished all its seeds yet, so there is nothing to rank."]
+    if not report.real.leaders:
+        if all(trial.predicted_nothing for trial in report.results.ranked):
+            return ["No winner: every finished run predicted nothing on dev."]
+        return [f"No winner: every finished setting has a dev {score_name(report.metric)} of 0."]
+    if report.final_analysis:
+        return [*_verdicts(report.deciding, " on fresh seeds"), search.summary(report)]
+    if sweeps.is_learning_curve(report):
+        return sweeps.learning_curve_summary(report)
+    return [*_verdicts(report), *filter(None, [_reason(report), _other_families(report)])]
+
+
+def answer_figure(report: Report) -> ReportItem | None:
+    report = report.on("dev")
+    if not report.real.leaders:
+        return None
+    if sweeps.is_learning_curve(report):
+        item = sweeps.sweep_item(report, SHOTS)
+    elif comparison := _leading_comparison(report.deciding):
+        item = differences.scores_item(report.deciding, comparison)
+    else:
+        item = types.types_figure(replace(report, types=types.scored_types(report)[:12]))
+    return item and replace(item, name="answer")
+
+
+def _leading_comparison(report: Report) -> Comparison | None:
+    with suppress(LabError):  # the limits then say that nothing was tested
+        return differences.leading_comparison(report)
+    return None
+
+
+def _verdicts(report: Report, where: str = "") -> list[str]:
+    best, ranked = report.real.ranked[0], report.real.ranked
+    name, metric = report.name(best), f"dev {score_name(report.metric)}"
+    score = written(best.score(report.metric), 1) + where
+    if len(ranked) == 1:
+        on_test = best.score(report.metric, "test")
+        test = f", and {written(on_test, 1)} on test" if on_test else ""
+        return [f"The only finished setting, {name}, has a {metric} of {score}{test}."]
+    if not (comparison := _leading_comparison(report)):
+        return [f"Of {len(ranked)} settings, {name} has the highest {metric}, {score}."]
+    others = comparison.systems[1:]
+    if not all(other.gap and other.gap.covers_seeds for other in others):
+        return [
+            f"Of {len(ranked)} settings, {name} has the highest {metric}, {score}.",
+            "That is on one seed, where a better setting can't be told from a luckier run.",
+        ]
+    among = _among(report, comparison)
+    if not comparison.worse:
+        rivals = report.style.setting(others[0].name) if len(others) == 1 else f"the {len(others)} others"
+        return [
+            f"No setting{among} is clearly best: {name} has the highest {metric}, {score}, "
+            f"but is tied with {rivals}."
+        ]
+    if not (tied := [report.style.setting(each.name) for each in comparison.might_be_best[1:]]):
+        lead = f"Use {name}: its {metric}, {score}, is clearly the highest{among}."
+    else:
+        ties = listed(tied) if len(tied) <= _MOST_TIES_NAMED else f"{len(tied)} others"
+        lead = f"Use {name}: it has the highest {metric}{among}, {score}, though it is tied with {ties}."
+    return [lead, _what_to_avoid(report, comparison.worse)]
+
+
+def _among(report: Report, comparison: Comparison) -> str:
+    if len(comparison.systems) == len(report.real.ranked):
+        return ""
+    family = report.leading_family
+    return (
+        f" within {report.style.setting(family.name)}"
+        if family.results.ranked[1:]
+        else " among the families' best"
+    )
+
+
+def _what_to_avoid(report: Report, worse: list[Standing]) -> str:
+    worst = worse[-1]
+    assert worst.gap
+    low, high = worst.gap.interval
+    sentence = (
+        f"Avoid {report.style.setting(worst.name)}, which is {-worst.gap.points:.1f} points behind "
+        f"(95% interval {between((-high, -low))})"
+    )
+    if len(worse) == 2:
+        return f"{sentence}; {report.style.setting(worse[0].name)} is surely worse than the best too."
+    return (
+        f"{sentence}; {len(worse) - 1} more are surely worse than the best." if worse[1:] else f"{sentence}."
+    )
+
+
+def _reason(report: Report) -> str | None:
+    """What the gap between the best wording and the worst is made of, or else whether meaning matters."""
+    with suppress(LabError):
+        comparison = _leading_comparison(report)
+        if comparison and comparison.worse and (found := gain.telling_gain(report)):
+            is_named = found.first == report.best.label and found.second.endswith(comparison.worse[-1].name)
+            return gain.summary(report, found, is_named) or wording.meaning_summary(report)
+        return wording.meaning_summary(report)
+    return None
+
+
+def _other_families(report: Report) -> str | None:
+    if not (report.analysis.families[1:] and report.leading_family.results.ranked[1:]):
+        return None
+    with suppress(LabError):
+        rival = report.analysis.overall().systems[1]
+        assert rival.gap
+        name, doubt = (
+            report.style.setting(rival.name),
+            "" if rival.gap.is_significant else ", which may be chance",
+        )
+        return f"The best of the other settings, {name}, is {abs(rival.gap.points):.1f} points behind{doubt}."
+    return None
