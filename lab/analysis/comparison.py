@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lab.analysis.matches import MatchReader
 from lab.analysis.measuring import Measurer
+from lab.analysis.outputs import NO_KEYS, ReadKeys
 from lab.analysis.systems import System
 from lab.errors import LabError
 from lab.scoring import merge_folds, significance
@@ -121,6 +122,7 @@ def compare(
     split: str | None = None,
     gold: Path | str | None = None,
     on_note: Callable[[str], object] = warnings.warn,
+    keys: ReadKeys = NO_KEYS,
     measurer: Measurer | None = None,
 ) -> Comparison:
     """Intervals for each system, and tests against the best. Among runs, dev always chooses the best.
@@ -129,7 +131,7 @@ def compare(
     """
     if not systems:
         raise LabError("There is no finished system to compare.")
-    measurer = measurer or Measurer(MatchReader(Path(gold) if gold else None, on_note))
+    measurer = measurer or Measurer(MatchReader(Path(gold) if gold else None, on_note, keys))
     reader = measurer.reader
     records = filter(None, (reader.record(path) for system in systems for path in system.all_paths))
     metric = metric or next((record.settings["objective"] for record in records), "macro_f1")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lab.analysis.outputs import kept_files, outputs_of_run, read_gold
+from lab.analysis.outputs import NO_KEYS, ReadKeys, kept_files, outputs_of_run, read_gold
 from lab.analysis.systems import System, record_at
 from lab.corpus import read_predictions
 from lab.document import Document, Span
@@ -113,11 +113,16 @@ class _Gold:
 class MatchReader:
     """Reads each run or file once, however many analyses use it. Files of predictions need `gold`."""
 
-    def __init__(self, gold: Path | None = None, on_note: Callable[[str], object] = warnings.warn) -> None:
-        self._gold_path, self._on_note = gold, on_note
+    def __init__(
+        self,
+        gold: Path | None = None,
+        on_note: Callable[[str], object] = warnings.warn,
+        keys: ReadKeys = NO_KEYS,
+    ) -> None:
+        self._on_note, self._keys = on_note, keys
         self._golds: dict[tuple[bytes, str, frozenset[str]], _Gold] = {}  # runs hold copies of one file
         self.record = cache(record_at)
-        self._read_corpus = cache(read_gold)
+        self._read_corpus = cache(partial(read_gold, gold=gold, keys=keys))
         self._read_run = cache(self._run_matches)
         self._read_ranking = lru_cache(_CACHED_RANKINGS)(_stored_ranking)
 
@@ -125,7 +130,7 @@ class MatchReader:
         paths = [path for system in systems for path in system.all_paths]
         if any(map(self.record, paths)):
             return split or "dev"
-        return self._read_corpus(paths[0], self._gold_path, split)[1]
+        return self._read_corpus(paths[0], split=split)[1]
 
     def read(self, systems: Sequence[System], metric: Metric, split: str | None) -> list[list[Matches]]:
         """For each system and seed, of the types that `metric` scores. All must have the same gold."""
@@ -167,14 +172,14 @@ class MatchReader:
     def _read_files(
         self, files: Sequence[Path], metric: Metric, split: str | None, few_shot_types: Collection[str] | None
     ) -> dict[Path, Matches]:
-        corpus, split = self._read_corpus(files[0], self._gold_path, split)
+        corpus, split = self._read_corpus(files[0], split=split)
         documents = corpus.split(split)
         is_scored = _in_group(
             metric.types, corpus.few_shot_types if few_shot_types is None else few_shot_types
         )
         gold, matches = None, {}
         for path in files:
-            predicted = read_predictions(path, documents, split, self._on_note)
+            predicted = read_predictions(path, documents, split, self._on_note, **self._keys.predicted)
             pairs = pair_documents(documents, predicted)
             gold = gold or _Gold([_line(truth) for truth, _ in pairs], is_scored)
             ranking = cache(partial(rank_candidates, documents, predicted))

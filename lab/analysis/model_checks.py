@@ -42,8 +42,8 @@ def check_with_model(
 
 
 def ceilings(model: "Model", corpus: Corpus) -> dict[str, Ceiling]:
-    """For each split that has mentions. An ensemble has none of its own."""
-    if model.settings.kind == "ensemble":
+    """For each split that has mentions. A model made of others has none of its own."""
+    if not model.has_own_reach:
         return {}
     return {
         name: _ceiling(model, annotated(documents), corpus.few_shot_types)

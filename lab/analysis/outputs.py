@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from lab.corpus import Corpus, read_corpus, read_predictions
 from lab.corpus.corpus import mentions_in
@@ -73,12 +74,24 @@ class Outputs:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class ReadKeys:
+    """The keys of corpus.yaml that say how to read the gold, and how to read files of predictions."""
+
+    gold: Mapping[str, Any] = field(default_factory=dict)
+    predicted: Mapping[str, Any] = field(default_factory=dict)
+
+
+NO_KEYS = ReadKeys()
+
+
 def read_outputs(
     path: Path | str,
     gold: Path | str | None = None,
     split: str | None = None,
     language: str | None = None,
     on_note: Callable[[str], object] = warnings.warn,
+    keys: ReadKeys = NO_KEYS,
 ) -> Outputs:
     """Of a run's folder, where `gold` says where its corpus has moved to, or of predictions for `gold`."""
     path, gold = Path(path), Path(gold) if gold else None
@@ -91,13 +104,13 @@ def read_outputs(
                 raise
             on_note(f"Whatever needs the training set is left out; --gold can point to it. {error}")
             return outputs
-    corpus, split = read_gold(path, gold, split, language)
-    predicted = read_predictions(path, corpus.split(split), split, on_note)
+    corpus, split = read_gold(path, gold, split, keys, language)
+    predicted = read_predictions(path, corpus.split(split), split, on_note, **keys.predicted)
     return Outputs(pair_documents(corpus.split(split), predicted), split).with_corpus(corpus)
 
 
 def read_gold(
-    predictions: Path, gold: Path | None, split: str | None, language: str | None = None
+    predictions: Path, gold: Path | None, split: str | None, keys: ReadKeys, language: str | None = None
 ) -> tuple[Corpus, str]:
     """The corpus and the split that a file of predictions is scored against."""
     if not predictions.exists():
@@ -106,7 +119,7 @@ def read_gold(
         raise LabError(
             f"{predictions} is not a finished run. For predictions, name their corpus with --gold."
         )
-    corpus = read_corpus(gold, language)
+    corpus = read_corpus(gold, language, scored=None if split is None else [split], **keys.gold)
     if split is None and len(corpus.splits) > 1:
         raise LabError(f"{gold} has the splits {', '.join(corpus.splits)}. Choose one with --split.")
     return corpus, split or next(iter(corpus.splits))
@@ -120,10 +133,6 @@ def outputs_of_run(folder: RunFolder, split: str) -> Outputs:
     # Counts of some types alone would make rare ones the head.
     train_mentions = record.train_mentions if record.model.asked == "all" else {}
     return Outputs(pairs, split, data["language"], data["glossary"], None, train_mentions, record.questions)
-
-
-def asked_by(record: RunRecord) -> object:
-    return record.model.asked
 
 
 def questions_of_run(record: RunRecord) -> QuestionSettings | None:

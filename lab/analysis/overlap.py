@@ -18,6 +18,7 @@ from lab.document import Document
 from lab.errors import LabError, suggest
 from lab.files import read_text
 from lab.language import get_language
+from lab.language.generic import normalised
 from lab.questions import QuestionSettings, explain_questions
 
 SIZES = (2, 5, 10)  # the N of Rozhkov and Loukachevitch's Table 3
@@ -81,7 +82,10 @@ def read_terms(path: Path, types: Collection[str]) -> dict[str, list[str]]:
     text = read_text(path)
 
     def rows(delimiter: str) -> list[list[str]]:
-        cells = ([cell.strip() for cell in row] for row in csv.reader(StringIO(text), delimiter=delimiter))
+        cells = (
+            [cell.strip() for cell in row]
+            for row in csv.reader(StringIO(text, newline=""), delimiter=delimiter)
+        )
         return list(dropwhile(lambda row: len(row) < 2 or row[0] not in types, filter(any, cells)))
 
     terms: dict[str, list[str]] = {}
@@ -92,10 +96,10 @@ def read_terms(path: Path, types: Collection[str]) -> dict[str, list[str]]:
     for tag, *cells in found:
         if tag not in types:
             raise LabError(f"{path} has a row for '{tag}', which is not a type. {suggest(tag, types)}")
-        lemmas = "".join(cells[:1]).lower().replace(",", " ").split()
+        lemmas = normalised("".join(cells[:1])).lower().replace(",", " ").split()
         if terms.setdefault(tag, lemmas) != lemmas:
             raise LabError(f"{path} has two rows for '{tag}'. Keep one.")
-    if not terms:
+    if not any(terms.values()):
         raise LabError(f"{path} needs rows of a type and its lemmas, such as: {min(types)},london paris rome")
     return terms
 

@@ -18,11 +18,13 @@ from lab.cli.common import (
     print_table,
     printable,
 )
+from lab.cli.data import ReadOption, parse_read
 from lab.config import parse_overrides, validate
 from lab.errors import LabError, suggest
 from lab.workspace import Workspace
 
 if TYPE_CHECKING:
+    from lab.analysis.outputs import ReadKeys
     from lab.report.chart import Chart
     from lab.report.table import Table
     from lab.study.results import StudyResults
@@ -31,6 +33,10 @@ GoldOption = Annotated[
     Path | None, typer.Option(metavar="CORPUS", help="The labelled corpus, for files of predictions.")
 ]
 SplitOption = Annotated[str | None, typer.Option(help="The split to analyse. For runs, dev by default.")]
+ReadPredictionsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="The same for the predictions, as --read is for the gold."),
+]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Also write the tables and figures here.")
 ]
@@ -55,6 +61,12 @@ def write(
     for note in dict.fromkeys(filter(None, (getattr(item, "font_note", None) for _, item in items))):
         print_note(note)
     print_note(f"The files are in {folder}")
+
+
+def _keys(read: list[str] | None, read_predictions: list[str] | None) -> "ReadKeys":
+    from lab.analysis.outputs import ReadKeys
+
+    return ReadKeys(parse_read(read), parse_read(read_predictions))
 
 
 def _study_results(path: Path, overrides: list[str] | None, variant: str | None = None) -> "StudyResults":
@@ -91,6 +103,8 @@ def compare(
         str | None, typer.Option(help="Only this variant of a study, without its controls.")
     ] = None,
     overrides: SetOption = None,
+    read: ReadOption = None,
+    read_predictions: ReadPredictionsOption = None,
     out: OutOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -109,7 +123,7 @@ def compare(
         results = _study_results(path, overrides, variant)
         prefix = f"{results.study.name}: " if len(systems) > 1 else ""
         compared += study_systems(results, prefix, split or "dev")
-    comparison = analysis.compare(compared, metric, split, gold, print_note)
+    comparison = analysis.compare(compared, metric, split, gold, print_note, _keys(read, read_predictions))
     tables = {"comparison": comparison_table(comparison)}
     if out:
         from lab.report.sections.differences import scores_figure
@@ -195,6 +209,8 @@ def overlap(
     ] = None,
     glossary: Annotated[str | None, typer.Option(help="A shipped glossary's name, or a file.")] = None,
     language: LanguageOption = None,
+    read: ReadOption = None,
+    read_predictions: ReadPredictionsOption = None,
     out: OutOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -216,7 +232,7 @@ def overlap(
         data = run_corpus(RunFolder(run), corpus)
         data = replace(data, glossary=glossary or data.glossary)
     else:
-        values = {"path": corpus, "language": language, "glossary": glossary}
+        values = {"path": corpus, "language": language, "glossary": glossary, **parse_read(read)}
         data = load_corpus(validate(DataSettings, values, "lab overlap"))
     own = questions_of_run(record) if record and not template else None
     by_size = analysis.overlap_by_size(
@@ -230,7 +246,7 @@ def overlap(
     )
     tables, recall = {"overlap": overlap_table(by_size)}, {}
     if run:
-        outputs = read_outputs(run, corpus, split, language, print_note)
+        outputs = read_outputs(run, corpus, split, language, print_note, _keys(read, read_predictions))
         listed = {tag: found.terms for tag, found in by_size[max(by_size)].items()}
         has_own = any(outputs.questions.values())  # a baseline's are empty
         source = "the words of the run's own questions" if has_own else f"the terms at N={max(by_size)}"
@@ -259,6 +275,8 @@ def mistakes(
         str | None, typer.Option(metavar="GLOSSARY", help="A glossary whose groups are the coarse types.")
     ] = None,
     language: LanguageOption = None,
+    read: ReadOption = None,
+    read_predictions: ReadPredictionsOption = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Also write the tables, figures and spans.html here."),
@@ -277,7 +295,7 @@ def mistakes(
                 f"--group needs a name and types, such as places=CITY,COUNTRY, not '{name}{equals}{types}'."
             )
         groups.setdefault(name, []).extend(tag.strip() for tag in types.split(","))
-    outputs = read_outputs(path, gold, split, language, print_note)
+    outputs = read_outputs(path, gold, split, language, print_note, _keys(read, read_predictions))
     found = analyse_mistakes(outputs, groups, coarse)
     tables = mistake_tables(found)
     if out:

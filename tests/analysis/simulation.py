@@ -1,4 +1,4 @@
-"""Wordings whose true scores are known. `python -m tests.analysis.simulation` prints the docs' rates."""
+"""Wordings whose true scores are known. `python -m tests.analysis.simulation` prints the error rates."""
 
 import numpy as np
 from scipy.special import expit

@@ -43,10 +43,7 @@ def test_runs_are_grouped_by_setting_and_dev_chooses_the_best_even_for_test(run,
         "template=keyword",
     )
     assert other["gap"]["points"] == pytest.approx(100 - best["mean"]) and other["gap"]["is_significant"]
-    assert (
-        "Significantly ahead of"
-        in cli("compare", *(folder.path for folder in folders), "--split", "test").out
-    )
+    assert "Surely better than" in cli("compare", *(folder.path for folder in folders), "--split", "test").out
 
 
 def test_files_compare_with_runs_whatever_their_order_and_ids(run, cli, tmp_path, tiny_corpus):
@@ -97,3 +94,20 @@ def test_a_control_is_never_the_best(run):
     comparison = compare(find_systems([control.path, real.path]))
     assert [system.name for system in comparison.might_be_best] == ["control=none"]
     assert comparison.systems[1].is_control and comparison.systems[1].gap.points > 0
+
+
+def test_the_gold_and_the_predictions_are_each_read_as_the_user_says(cli, tmp_path):
+    (tmp_path / "both.conll").write_text("Anna B-PER B-PER\nsings O O\n\nOleg B-PER O\nsleeps O O\n")
+    options = (
+        "--gold",
+        "both.conll",
+        "--read",
+        "tag_columns=2",
+        "--read-predictions",
+        "tag_columns=3",
+        "--json",
+    )
+    assert json.loads(cli("compare", "both.conll", *options).out)["systems"][0]["mean"] == pytest.approx(
+        200 / 3
+    )
+    assert json.loads(cli("mistakes", "both.conll", *options).out)["kinds"]["missed"] == 1

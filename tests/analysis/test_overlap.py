@@ -77,7 +77,7 @@ def test_the_command_gives_recall_for_a_file(cli, tiny_corpus, tmp_path):
     [
         "type,terms\nCITY,тула омск\nJOB,мэр\n",
         '\ufeffTable 3;\r\n;\r\nType;Terms\r\nCITY ;"Тула, Омск"\r\n\r\nJOB;мэр\r\n',
-        "CITY\tтула омск\t12,5\nJOB\tмэр\t3\n",
+        "CITY\tтула омск\t12,5\rJOB\tмэр\t3\r",
     ],
 )
 def test_terms_are_read_as_spreadsheets_save_them(tmp_path, text):

@@ -1,4 +1,4 @@
-"""Studies whose true gaps are known. `python -m tests.scoring.simulation` prints the rates in the docs."""
+"""Studies whose true gaps are known. `python -m tests.scoring.simulation` prints their error rates."""
 
 import numpy as np
 from scipy.special import expit
