@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lab.corpus import Corpus, load_corpus
 from lab.corpus.quality.checks import check_for_training
+from lab.corpus.settings import DataSettings
 from lab.document import Document, annotated
 from lab.errors import LabError
 from lab.models import MODELS
@@ -107,13 +108,22 @@ def digest_of(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def plan_run(settings: RunSettings, via: tuple[Path, ...] = ()) -> RunPlan:
+@dataclass(frozen=True)
+class PlanMemo:
+    """What many plans share, for a caller that plans them all from files that it takes to be unchanged."""
+
+    corpora: dict[tuple[DataSettings, int | None], Corpus] = field(default_factory=dict)  # by data and seed
+    needs: dict[str, RunPlan] = field(default_factory=dict)  # by their settings
+
+
+def plan_run(settings: RunSettings, via: tuple[Path, ...] = (), memo: PlanMemo | None = None) -> RunPlan:
     """Check the data and the settings, and build the questions. `via` has the run files that led here."""
-    task = _task_of(settings)
+    memo = memo or PlanMemo()
+    task = _task_of(settings, memo)
     settings.model.check(task)
     _check_scoring(settings, task)
     needed = {
-        role: _plan_need(role, run, settings, via) for role, run in settings.model.needed_runs().items()
+        role: _plan_need(role, run, settings, via, memo) for role, run in settings.model.needed_runs().items()
     }
     model = settings.model.resolved(task, {role: need.plan.manifest for role, need in needed.items()})
     settings = settings.model_copy(update={"model": model})
@@ -122,9 +132,11 @@ def plan_run(settings: RunSettings, via: tuple[Path, ...] = ()) -> RunPlan:
     return RunPlan(settings, task, questions, wordings, needed, identity | MODELS[model.kind].identity)
 
 
-def _task_of(settings: RunSettings) -> Task:
-    corpus = load_corpus(settings.data, seed=settings.seed)
-    check_for_training(corpus)
+def _task_of(settings: RunSettings, memo: PlanMemo) -> Task:
+    key = settings.data, None if settings.data.shots is None else settings.seed
+    if not (corpus := memo.corpora.get(key)):
+        check_for_training(corpus := load_corpus(settings.data, seed=settings.seed))
+        memo.corpora[key] = corpus
     assert corpus.language is not None
     scored = frozenset(name for name in corpus.all_types if settings.model.asks(name, corpus.few_shot_types))
     types = tuple(name for name in corpus.types if name in scored)
@@ -142,15 +154,19 @@ def _check_scoring(settings: RunSettings, task: Task) -> None:
         raise LabError(f"score_test is on, but {settings.data.path} has no labelled test split.")
 
 
-def _plan_need(role: str, run: NeededRun, settings: RunSettings, via: tuple[Path, ...]) -> Need:
+def _plan_need(
+    role: str, run: NeededRun, settings: RunSettings, via: tuple[Path, ...], memo: PlanMemo
+) -> Need:
     try:
         if run.model in via:
             raise LabError(f"{run.model} needs itself first.")
         if isinstance(run.model, Path):
-            plan = plan_run(read_run_settings(run.model, {"device": settings.device}), (*via, run.model))
+            settings, via = read_run_settings(run.model, {"device": settings.device}), (*via, run.model)
         else:
             changes = {**run.run, "model": run.model, "data": settings.data.model_copy(update=run.data)}
-            plan = plan_run(settings.model_copy(update=changes), via)
+            settings = settings.model_copy(update=changes)
+        if not (plan := memo.needs.get(key := settings.model_dump_json())):
+            plan = memo.needs[key] = plan_run(settings, via, memo)
     except LabError as error:
         raise LabError(f"{run.place or f'In the {role}'}: {error}") from error
     return Need(role, plan, weights=run.gives != "predictions", is_base=run.gives == "base")

@@ -1,13 +1,12 @@
 """The files that a study's runs are planned from, and a quick way to tell that none has changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from lab.corpus import Corpus
-from lab.corpus.description import described, find_descriptions
-from lab.corpus.reading import files_of
+from lab.corpus.reading import inputs_of
 from lab.errors import LabError
 from lab.files import RESOURCES, files_under
 from lab.registry import plugin_files
@@ -15,32 +14,33 @@ from lab.study.file import Study
 
 
 def lacks_inputs(study: Study) -> bool:
-    paths = {
-        path for run in study.spanning_runs for path in (run.data.path, *_paths_in(run.model.model_dump()))
-    }
-    return any(path.is_absolute() and not path.exists() for path in paths)
+    corpora = {run.data.path for run in study.spanning_runs}
+    return not all(path.exists() for path in corpora | _model_paths(study))
 
 
-def stamp_inputs(study: Study) -> str:
-    """Changes with any file that the settings name, and with the lab's and plugins' code and templates."""
-    runs = study.spanning_runs
-    corpora = {path for run in runs for path in (run.data.path, *run.data.extra)}
+def input_files(study: Study) -> list[Path]:
+    """Those that the settings name, and the lab's and plugins' code and templates."""
     files = {file for pattern in ("*.py", "*.yaml", "*.txt") for file in RESOURCES.parent.rglob(pattern)}
     files.update(plugin_files())
-    try:
-        named: list[Any] = [run.model_dump() for run in runs]
-        for corpus in corpora:
-            files.update(its_files := files_of(corpus))
-            named.append(described(Corpus({}), find_descriptions(corpus, its_files)).glossary)
-        others = (file for path in set(_paths_in(named)) - corpora for file in files_under(path))
-        files.update(file for file in others if file.stat().st_size)  # not a run folder's lock or markers
-        statuses = [(str(file), file.stat()) for file in files]
-    except (LabError, OSError):
-        return "unreadable"  # planning will say why
-    stamps = sorted(
-        (name, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in statuses
-    )
-    return sha256(repr(stamps).encode()).hexdigest()
+    for path in _model_paths(study):
+        files.update(file for file in files_under(path) if file.stat().st_size)  # not a run's lock or markers
+    with suppress(LabError, OSError):  # planning will say what is wrong
+        for data in {run.data.model_copy(update={"shots": None}) for run in study.spanning_runs}:
+            files.update(inputs_of(data))
+    return sorted(files)
+
+
+def stamp_of(files: Iterable[Path]) -> str:
+    digest = sha256()
+    for file in files:
+        with suppress(OSError):
+            status = file.stat()
+            digest.update(repr((str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    return digest.hexdigest()
+
+
+def _model_paths(study: Study) -> set[Path]:
+    return {path for run in study.spanning_runs for path in _paths_in(run.model.model_dump())}
 
 
 def _paths_in(value: Any) -> Iterator[Path]:

@@ -1,23 +1,28 @@
 """The runs at a point of a study's space: one for each seed and type fold, each planned once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
 
 from lab.corpus import load_corpus
 from lab.corpus.sampling.folds import TypeFolds, type_folds
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
-from lab.runs.plan import RunPlan, plan_run
+from lab.runs.plan import PlanMemo, RunPlan, plan_run
 from lab.study.controls import questions_of
 from lab.study.file import Study
+from lab.study.inputs import input_files
 from lab.study.space import Values, as_text
 from lab.study.state import Trial
 from lab.study.variant import Variant
 
 
-def plan_at(variant: Variant, values: Values, seed: int, fold: Sequence[str] = ()) -> RunPlan:
+def plan_at(
+    variant: Variant, values: Values, seed: int, fold: Sequence[str] = (), memo: PlanMemo | None = None
+) -> RunPlan:
     settings = variant.settings(values | ({"data.few_shot_types": list(fold)} if fold else {}), seed)
     with variant.blame(values, fold):
-        return plan_run(settings)
+        return plan_run(settings, memo=memo)
 
 
 class Planner:
@@ -26,14 +31,19 @@ class Planner:
     def __init__(self, study: Study) -> None:
         self.study = study
         self._plans: dict[tuple[str, str, int], list[RunPlan]] = {}
+        self._memo = PlanMemo()
         self.folds: dict[object, TypeFolds] = {}  # of each corpus that has been dealt
+
+    @cached_property
+    def inputs(self) -> list[Path]:
+        return input_files(self.study)
 
     def plans(self, variant: Variant, values: Values, seed: int) -> list[RunPlan]:
         """One run, or one for each type fold."""
         key = variant.name, as_text(values), seed
         if key not in self._plans:
             folds = self._folds_at(variant, values) if self.study.type_folds else [()]
-            self._plans[key] = [plan_at(variant, values, seed, fold) for fold in folds]
+            self._plans[key] = [plan_at(variant, values, seed, fold, self._memo) for fold in folds]
         return self._plans[key]
 
     def plans_of(self, trial: Trial) -> list[RunPlan]:

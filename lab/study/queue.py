@@ -9,7 +9,7 @@ from lab.runs.folder import Epoch, RunFolder
 from lab.runs.plan import RunPlan
 from lab.study.executors.jobs import DATA_CHANGED, Ended, Job
 from lab.study.folder import StudyFolder
-from lab.study.inputs import stamp_inputs
+from lab.study.inputs import input_files, stamp_of
 from lab.study.needs import Needs
 from lab.study.planning import Planner
 from lab.study.results import StudyResults
@@ -29,6 +29,7 @@ class TrialQueue:
 
     def __init__(self, planner: Planner, folder: StudyFolder, state: StudyState) -> None:
         self._study, self._planner, self._folder, self._state = planner.study, planner, folder, state
+        self._inputs = planner.inputs
         self.under_way: dict[str, Job] = {}
         self._handed_out: set[Job] = set()
         self._curves: dict[str, list[Epoch]] = defaultdict(list)  # of the runs under way
@@ -228,13 +229,14 @@ class TrialQueue:
         self._searches.record(result)
         return result
 
-    def check_inputs(self) -> None:
-        """Runs that are planned from changed files must not join the others."""
-        if (stamp := stamp_inputs(self._study)) != self._state.inputs_stamp:
-            list_trials(Planner(self._study), now := self._state.model_copy())
+    def check_inputs(self, finds_new: bool = False) -> None:
+        """Runs that are planned from changed files must not join the others. Finding new files is slow."""
+        files = input_files(self._study) if finds_new else self._inputs
+        if stamp_of(files) != self._state.inputs_stamp:
+            list_trials(planner := Planner(self._study), now := self._state.model_copy())
             if {*map(_key, self._state.trials)} - {*map(_key, now.trials)}:
                 raise LabError(DATA_CHANGED)
-            self._state.inputs_stamp = stamp
+            self._inputs, self._state.inputs_stamp = planner.inputs, now.inputs_stamp
 
     def save(self) -> None:
         """Write the state, and drop the weights that nothing needs any more."""

@@ -64,6 +64,7 @@ def run_study(
             progress("indexing the finished runs", 0)
             mlflow.begin(queue.results())
             _train_all(queue, executor, workspace, mlflow, _StudyProgress(progress, state), deadline, on_note)
+            queue.check_inputs(finds_new=True)
             mlflow.finish(results := queue.results())
     return results
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 from lab.errors import LabError
 from lab.runs.plan import RunPlan
-from lab.study.inputs import lacks_inputs, stamp_inputs
+from lab.study.inputs import lacks_inputs, stamp_of
 from lab.study.planning import Planner
 from lab.study.space import cells, contains
 from lab.study.state import StudyState, Trial
@@ -17,7 +17,7 @@ def refresh_trials(planner: Planner, state: StudyState, check_data: bool = True)
     study = planner.study
     if state.study_digest != study.digest or (
         # Runs are named by the content of their data and encoder. Without those, the last list must serve.
-        check_data and state.inputs_stamp != stamp_inputs(study) and not lacks_inputs(study)
+        check_data and state.inputs_stamp != stamp_of(planner.inputs) and not lacks_inputs(study)
     ):
         list_trials(planner, state)
 
@@ -25,7 +25,7 @@ def refresh_trials(planner: Planner, state: StudyState, check_data: bool = True)
 def list_trials(planner: Planner, state: StudyState) -> None:
     """List in the state each grid's cells and the proposals that still hold. Variants may share a trial."""
     study = planner.study
-    state.inputs_stamp = stamp_inputs(study)
+    state.inputs_stamp = stamp_of(planner.inputs)
     trials: list[Trial] = []
     for variant in study.variants.values():
         if study.samples(variant):

@@ -30,12 +30,12 @@ def drop_beaten_weights(
     ended = {name for name, run in runs.items() if run.state in ("complete", "pruned")}
     ended |= state.needs.keys() - runs.keys() - state.failures.keys()
     unwanted = (ended & state.weights_made).difference(state.weights_kept, in_use)
-    expendable = {name for name in unwanted if is_expendable(RunFolder(folder.workspace.runs / name))}
-    for name in expendable and expendable - kept_by_others(folder):
+    for name in unwanted - kept_by_others(folder) if unwanted else ():
         run = RunFolder(folder.workspace.runs / name)
-        run.drop_weights()
-        run.drop_leftovers()
-        state.weights_made.remove(name)
+        if is_expendable(run) and not run.base_file.exists():
+            run.drop_weights()
+            run.drop_leftovers()
+            state.weights_made.remove(name)
 
 
 def claim_of(study: Study, state: StudyState) -> Claim:
