@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from lab.cli.common import JsonOption, LanguageOption, print_json, print_note, print_table, printable
+from lab.cli.data import ReadOption, parse_read
 from lab.cli.wordings import search
 from lab.config import validate
 from lab.corpus import load_corpus
@@ -64,6 +65,7 @@ def questions(
     ] = None,
     encoder: Annotated[str | None, typer.Option(help="Give lengths in this encoder's pieces too.")] = None,
     language: LanguageOption = None,
+    read: ReadOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show each type's question and where its terms come from, or several templates side by side."""
@@ -80,9 +82,8 @@ def questions(
         name: validate(QuestionSettings, {"template": name, **shared}, "lab questions")
         for name in template or [_DEFAULTS.template_name]
     }
-    data = validate(
-        DataSettings, {"path": corpus, "language": language, "glossary": glossary}, "lab questions"
-    )
+    described = {"path": corpus, "language": language, "glossary": glossary}
+    data = validate(DataSettings, described | parse_read(read), "lab questions")
     loaded = load_corpus(data, make_splits=False)
     explained = {
         name: explain_questions(loaded, wording, types or None) for name, wording in settings.items()

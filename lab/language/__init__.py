@@ -1,15 +1,13 @@
 """Sentences, words, lemmas and stop words, by language."""
 
 import re
-from collections.abc import Iterable
 from functools import cache
 
 from lab.errors import LabError
 from lab.language.cjk import ChineseOrJapanese
 from lab.language.generic import Language
-from lab.language.scripts import language_by_script
 
-__all__ = ["UNKNOWN", "Language", "check_code", "get_language", "is_thai"]
+__all__ = ["UNKNOWN", "Language", "check_code", "get_language"]
 
 UNKNOWN = "und"  # ISO 639's code for a language that nobody named
 _MISTAKEN_CODES = {
@@ -42,7 +40,3 @@ def get_language(code: str) -> Language:
 
         return Thai(code)
     return ChineseOrJapanese(code) if code in ("zh", "ja") else Language(code)
-
-
-def is_thai(texts: Iterable[str]) -> bool:
-    return language_by_script(texts) == "th"

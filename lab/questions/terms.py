@@ -1,7 +1,7 @@
 """Counting the mentions of each type, and the words that they are made of."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -59,17 +59,38 @@ def count_components(
     training: LabelledSet, lemmatise: bool, keep_stop_words: bool
 ) -> Mapping[str, TermCounts]:
     """The words in each type's mentions, in lower case and without punctuation."""
-    language = get_language(training.language)
-    normalise = language.lemma if lemmatise else str.lower
-    counts: dict[str, dict[str, Counter[str]]] = {}
-    for tag, examples in count_examples(training).items():
-        counts[tag] = defaultdict(Counter)
-        for example, occurrences in examples.items():
-            for start, end in language.words(example):
-                word = example[start:end]
-                if any(map(str.isalnum, word)) and (keep_stop_words or language.is_component(word)):
-                    counts[tag][normalise(word)][word] += occurrences.total()
-    return counts
+    return _Components(training, lemmatise, keep_stop_words)
+
+
+class _Components(Mapping[str, TermCounts]):
+    """Lemmatises a type's mentions when it is first asked for, since a few-shot run asks for few."""
+
+    def __init__(self, training: LabelledSet, lemmatise: bool, keep_stop_words: bool) -> None:
+        self._examples, self._language = count_examples(training), get_language(training.language)
+        self._normalise = self._language.lemma if lemmatise else str.lower
+        self._keep_stop_words = keep_stop_words
+        self._counted: dict[str, TermCounts] = {}
+
+    def __getitem__(self, tag: str) -> TermCounts:
+        if tag not in self._counted:
+            counts: dict[str, Counter[str]] = defaultdict(Counter)
+            for example, occurrences in self._examples[tag].items():
+                for word in self._words(example):
+                    counts[self._normalise(word)][word] += occurrences.total()
+            self._counted[tag] = counts
+        return self._counted[tag]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._examples)
+
+    def __len__(self) -> int:
+        return len(self._examples)
+
+    def _words(self, example: str) -> Iterator[str]:
+        for start, end in self._language.words(example):
+            word = example[start:end]
+            if any(map(str.isalnum, word)) and (self._keep_stop_words or self._language.is_component(word)):
+                yield word
 
 
 def absent_from(split: LabelledSet, tag: str, terms: TermCounts) -> list[str]:

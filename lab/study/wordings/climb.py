@@ -16,6 +16,7 @@ from lab.questions.drafts import Draft, Edit, edited, render
 from lab.questions.material import Material, Source
 from lab.questions.selection import seeded
 from lab.study.wordings.judge import Judge
+from lab.study.wordings.packs import Pack
 from lab.study.wordings.record import Candidate, Mistake, PhraseWorth, TypeSearch
 
 _ROUND_SIZE = 40
@@ -135,11 +136,14 @@ class Climb:
             for candidate, score in zip(running, scores, strict=True):
                 candidate.heats.append(score)
             running = nlargest(going_on, running, key=lambda candidate: candidate.heats[-1])
-        [to_beat] = self._judge.scores([best.draft], packs[:count])
         for winner in running:
-            if winner.heats[-1] > to_beat:
+            if self._beats(winner, best, packs[:count]) and self._beats(winner, best, self._judge.first_part):
                 self._score_in_full(winner, rival=best)
                 best = winner if winner.is_accepted else best
+
+    def _beats(self, candidate: Candidate, rival: Candidate, packs: Sequence[Pack]) -> bool:
+        score, to_beat = self._judge.scores([candidate.draft, rival.draft], packs)
+        return score > to_beat
 
     def _score_in_full(self, candidate: Candidate, rival: Candidate | None) -> None:
         [score] = self._judge.scores([candidate.draft], self._judge.everything)

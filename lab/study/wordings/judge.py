@@ -53,6 +53,7 @@ class Judge:
         ]
         self._negatives = join_as_fit(Pack(sentence.text) for sentence in negatives)
         self.everything = self._positives + self._negatives
+        self.first_part = self._positives + self._negatives[::3]
         self._answers: dict[tuple[str, Pack], _Answers] = {}
 
     def scores(self, drafts: Sequence[Draft], packs: Sequence[Pack]) -> list[float]:

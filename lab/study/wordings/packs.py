@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lab.document import Document, Mention, Span
 from lab.language import Language
 
-_CONTEXT = 24  # characters on each side of a span
+_CONTEXT = 20  # characters on each side of a span
 _PACK_CHARACTERS = 360  # about 100 pieces, which a reader's window holds
 
 
