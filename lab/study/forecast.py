@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from lab.corpus import Corpus
@@ -26,9 +26,10 @@ class Forecast:
 def check_pending(results: StudyResults) -> list[str]:
     """Raise now what would otherwise stop a run hours into the study, and give the notes on its data."""
     _check_revisions(results)
+    checker = _Checker(results)
     corpora: dict[object, Corpus] = {}
     for variant, values, plans in (*_pending(results), *_stand_ins(results)):
-        _check(results, variant, values, plans)
+        checker.check(variant, values, plans)
         first_seed = plans[: results.runs_in_a_repeat]  # the others' episodes would add much the same notes
         corpora |= {frozenset(plan.corpus.digests.items()): plan.corpus for plan in first_seed}
     notes = [note for corpus in corpora.values() for note in training_notes(corpus)]
@@ -39,14 +40,23 @@ def check_pending(results: StudyResults) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _check(results: StudyResults, variant: Variant, values: Values, plans: list[RunPlan]) -> None:
-    from lab.runs.execution import check_run  # a finished study needs no torch
+class _Checker:
+    """Checks a trunk once, however many runs share it."""
 
-    with variant.blame(values):
-        for plan in plans:
-            check_run(plan, results.workspace.runs)
-        if second := results.study.second_objective:
-            plan_run(plans[0].settings.model_copy(update={"objective": second}))
+    def __init__(self, results: StudyResults) -> None:
+        self._results = results
+        self._needs: set[str] = set()
+
+    def check(self, variant: Variant, values: Values, plans: list[RunPlan]) -> None:
+        from lab.runs.execution import check_run  # a finished study needs no torch
+
+        with variant.blame(values):
+            for plan in plans:
+                new = {role: need for role, need in plan.needed.items() if need.plan.id not in self._needs}
+                check_run(replace(plan, needed=new), self._results.workspace.runs)
+                self._needs.update(need.plan.id for need in new.values())
+            if second := self._results.study.second_objective:
+                plan_run(plans[0].settings.model_copy(update={"objective": second}))
 
 
 def _check_revisions(results: StudyResults) -> None:
@@ -75,11 +85,12 @@ def forecast(results: StudyResults) -> Forecast:
     trials, stand_ins = list(_pending(results)), list(_stand_ins(results))
     if not trials and not stand_ins:
         return Forecast({}, 0)
+    checker = _Checker(results)
     for variant, values, plans in (*trials, *stand_ins):
         # Checking loads torch, so one that has passed on this machine is remembered.
         timings, key = Timings(plans[0].settings.device), [results.study.objectives, plans[0].id]
         if not timings.get(key):
-            _check(results, variant, values, plans)
+            checker.check(variant, values, plans)
             timings.put(key, True)
     pending = [plan for *_, plans in trials for plan in plans]
     by_run = {plan.id: estimate_seconds(plan) for plan in pending}
