@@ -14,7 +14,7 @@ from lab.corpus.folders import entries, files_under
 from lab.corpus.formats import runne
 from lab.corpus.formats.table import Format, Sample, choose_format, claims_suffix, recognised_format
 from lab.corpus.settings import CorpusFile, ReadSettings
-from lab.corpus.splits import SPLITS, UNSPLIT, hints_at_split, split_called, split_mentioned
+from lab.corpus.splits import SPLITS, UNSPLIT, hints_at_split, split_called, split_mentioned, splits_among
 from lab.errors import LabError, suggest
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e)(\.\w+)?|.*\.conf|ners\.txt|.*corpus\.yaml", re.IGNORECASE)
@@ -128,18 +128,20 @@ class _Search:
         """The splits that a folder's description lists, or its files and subfolders named for them."""
         description = self._description(folder)
         if description and description.splits:
-            listed = {split: _listed(folder, names) for split, names in description.splits.items()}
+            listed: Parts = {split: _listed(folder, names) for split, names in description.splits.items()}
             _refuse_shared_files(folder, listed)
             return {split: listed[split] for split in (*SPLITS, UNSPLIT) if split in listed}
         if runne.is_release(folder):
             self.releases.append(folder)
             return self.named_parts(folder / runne.LINES)
         paths = [path for path in entries(folder) if not self._ignores(path)]
-        labels = [path for path in paths if path.suffix.lower() == ".ann"]
-        ranked: dict[str | None, dict[int, list[Path]]] = defaultdict(lambda: defaultdict(list))
+        labels = {path for path in paths if path.suffix.lower() == ".ann"}
+        rank_of_brat = _rank_of_brat(labels)
+        splits = splits_among({_name(path) for path in paths})
+        ranked: dict[str, dict[int, list[Path]]] = defaultdict(lambda: defaultdict(list))
         for path in paths:
-            split = split_mentioned(_name(path))
-            if split and (rank := _rank_of_brat(labels) if path in labels else self._rank(path)):
+            split = splits.get(_name(path))
+            if split and (rank := rank_of_brat if path in labels else self._rank(path)):
                 ranked[split][rank].append(path)
         return {split: _best_named(ranked[split][max(ranked[split])]) for split in SPLITS if split in ranked}
 
@@ -228,7 +230,7 @@ def _is_paperwork(path: Path) -> bool:
     return bool(_PAPERWORK.fullmatch(path.name))
 
 
-def _rank_of_brat(labels: list[Path]) -> int:
+def _rank_of_brat(labels: set[Path]) -> int:
     """One brat document called "test" among others is only a document."""
     splits = {split_mentioned(path.stem) for path in labels} - {None}
     return 2 if len(splits) == len(labels) > 1 or all(split_called(path.stem) for path in labels) else 0

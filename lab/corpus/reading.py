@@ -14,7 +14,7 @@ from typing import Any
 
 from lab.corpus.corpus import Corpus
 from lab.corpus.formats import FORMATS, runne
-from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.formats.common import SAY_IT, Reading, legible
 from lab.corpus.layout import Layout, Source, find_layout
 from lab.corpus.quality import limits
 from lab.corpus.sameness import is_telling, text_key
@@ -43,7 +43,8 @@ def read_corpus(
     """
     language = None if language is None else check_code(language)
     layout = find_layout(path := Path(path), said if annotator is None else said | {"annotator": annotator})
-    reading, splits = _begin(layout), {}
+    reading = _begin(layout)
+    splits: dict[str, tuple[Document, ...]] = {}
     for name, sources in layout.splits.items():
         splits |= _read_split(name, sources, reading, layout)
         _settle_empty_labels(reading, name, splits, scored)
@@ -60,8 +61,8 @@ def read_corpus(
         notes=reading.notes(),
         pretokenised=described.pretokenised or len(reading.token_files) == len(sources),
         credit=described.credit,
-        readings=_describe_readings(layout, reading),
-        split_steps=(_describe_splits(layout, splits),),
+        readings=tuple(map(legible, _describe_readings(layout, reading))),
+        split_steps=(legible(_describe_splits(layout, splits)),),
     )
     few_shot_types = tuple(type for type in described.few_shot_types or () if type in corpus.all_types)
     corpus = replace(corpus, few_shot_types=few_shot_types)
@@ -219,14 +220,18 @@ def _read_split(
     if not layout.description.splits:
         _refuse_copied_files(by_file)
     documents = [
-        replace(document, parent=str(origins[document.id].relative_to(source.root)))
+        replace(document, parent=legible(source.path.relative_to(source.root).as_posix()))
         if len(sources) >= _FEWEST_FILES_AS_DOCUMENTS and document.sentences and document.parent is None
         else document
         for source in sources
         for document in by_file[source.path]
     ]
-    if len(layout.splits) > 1 or reading.splits.keys() != origins.keys():
+    if len(layout.splits) > 1 or not reading.splits:
         return {name: tuple(documents)}
+    if stray := next((id for id in origins if id not in reading.splits), None):
+        raise LabError(
+            f"{origins[stray]}: '{stray}' has no 'split' of train, dev or test, unlike other records."
+        )
     own = {split: tuple(d for d in documents if reading.splits[d.id] == split) for split in SPLITS}
     return {split: members for split, members in own.items() if members}
 

@@ -177,7 +177,7 @@ class DataSettings(Description):
     cut_dev: bool = Field(default=False, description="With `shots`, cut dev to the same budget.")
 
     def __hash__(self) -> int:
-        return hash(self.model_dump_json())
+        return hash((self.path, self.few_shot_types, self.shots))  # `rename` has no hash
 
     @field_validator("extra", "unannotated", "clean", mode="before")
     @classmethod

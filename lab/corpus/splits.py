@@ -31,6 +31,16 @@ def split_mentioned(name: str) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
+def splits_among(names: Collection[str]) -> dict[str, str]:
+    """The names that mention a split. So do `engtrain` and `engtest`, which differ in nothing else."""
+    splits = {name: split for name in names if (split := split_mentioned(name))}
+    for name in (name for name in names if "train" in name and name not in splits):
+        twins = {name.replace("train", word): split for word, split in _SPLIT_BY_WORD.items()}
+        if len(found := twins.keys() & names) > 1:
+            splits |= {twin: twins[twin] for twin in found}
+    return splits
+
+
 def hints_at_split(name: str) -> bool:
     """Whether a name such as `mytest` or `heldout` may stand for a split."""
     return bool(_HINT.search(name.lower()))

@@ -31,6 +31,7 @@ TABLES = {
     "underscores": table(WORDS, "B_PER I_PER O B_LOC O"),
     "suffixes": table(WORDS, "PER_B PER_I - LOC_B -"),
     "annotator": table(NUMBERS, WORDS, TAGS, ["-"] * 5, "kim kim - kim -"),
+    "universal ner": table(NUMBERS, WORDS, TAGS, "- - - - B-OTH", "kim kim - kim kim"),
     "placeholders": "# id 7\tdomain=en\n" + table(WORDS, BLANK, BLANK, TAGS, gap=" "),
     "sentence ids": table(["news"] * 5, NUMBERS, WORDS, TAGS),
     "token ids": table([f"s1_{number}" for number in NUMBERS], WORDS, TAGS),
@@ -171,3 +172,8 @@ def test_predictions_that_share_nothing_with_the_gold_beside_them_must_be_named(
     assert "column 2 repeats the gold" in cli("score", "gold.tsv", "tagged.tsv").err
     result = cli("score", "gold.tsv", "tagged.tsv", "--read-predictions", "tag_columns=3", "--json")
     assert json.loads(result.out)["micro_f1"] == 0
+
+
+def test_blocks_that_are_whole_texts_are_not_taken_for_sentences(tmp_path):
+    for content in (table(WORDS, ["-X-"] * 5, BLANK, TAGS, gap=" "), table(WORDS, TAGS) * 50):
+        assert read_corpus(save(tmp_path / "a.conll", content)).sentence_digests == {}

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -105,3 +106,10 @@ def test_mrc_json_takes_the_labs_questions(cli, corpus, tmp_path):
     cli("data", "convert", corpus, "out", "--format", "mrc", "--questions", "q.json")
     records = json.loads((tmp_path / "out" / "dev.json").read_text("utf-8"))
     assert {record["tag"]: record["query"] for record in records} == json.loads(questions)
+
+
+def test_a_file_name_that_is_not_utf8_is_spelt_out(cli, tmp_path):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts" / os.fsdecode("ёж.txt".encode("cp1251"))).write_text("a")
+    assert cli("data", "convert", "texts", "out.jsonl").code == 0
+    assert read_corpus("out.jsonl").split("all") == (Document("\\xb8\\xe6.txt", "a"),)

@@ -115,3 +115,33 @@ def test_annotators_who_differ_must_be_chosen_between():
 def test_offsets_that_miss_their_quote_are_refused():
     with pytest.raises(LabError, match=r"export\.json, line 1, record 1: .*quotes 'Тулы'"):
         read([task(Document("7", "😀мэр Тулы"), annotation(TULA))])
+
+
+@pytest.mark.parametrize(
+    ("result", "cause"),
+    [
+        (
+            {"type": "hypertextlabels", "value": {"start": "/p[1]", "hypertextlabels": ["X"]}},
+            "hypertextlabels",
+        ),
+        ({"type": "taxonomy", "value": {"start": 0, "end": 3, "taxonomy": [["X"]]}}, "taxonomy"),
+        ({"type": "choices", "value": {"choices": ["news"]}}, "no labelled span"),
+    ],
+)
+def test_results_that_are_no_labelled_spans_never_make_a_text_free_of_mentions(result, cause):
+    with pytest.raises(LabError, match=cause):
+        read([task(TULA, {"completed_by": 1, "result": [result]})])
+
+
+def test_a_regions_comment_and_a_region_with_no_label_are_passed_over():
+    labelled = annotation(TULA)
+    region = labelled["result"][0] | {"id": "a"}
+    comment = {"id": "a", "type": "textarea", "value": {"start": 4, "end": 8, "text": ["sure"]}}
+    bare = {"id": "b", "type": "labels", "value": {"start": 0, "end": 3, "labels": []}}
+    corpus = read([task(TULA, labelled | {"result": [region, comment, bare]})])
+    assert (corpus.split("all"), len(corpus.notes)) == ((TULA,), 2)
+
+
+def test_the_address_of_a_text_is_no_text():
+    with pytest.raises(LabError, match="address s3://"):
+        read([task(Document("7", "s3://bucket/a.txt"))])

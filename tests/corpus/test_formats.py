@@ -185,3 +185,22 @@ def test_a_failed_brat_write_leaves_nothing(tmp_path):
     with pytest.raises(LabError, match="has a space"):
         write_documents([Document("a", "x", (Mention(0, 1, "A B"),))], tmp_path / "out", "brat")
     assert not list(tmp_path.iterdir())
+
+
+def test_brat_passes_over_the_rest_of_a_quote_that_a_line_break_cut(tmp_path):
+    document = read_brat(tmp_path, labels="T1\tX 17 29\tуехал\nв Омск\n")
+    assert document.mentions == (Mention(17, 29, "X"),)
+    assert "a.ann, line 2" in read_corpus(tmp_path).notes[0]
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_brat_offsets_may_count_a_byte_order_mark(tmp_path, shift):
+    labels = f"T1\tCITY {12 + shift} {16 + shift}\tТулы\n"
+    assert read_brat(tmp_path, "\ufeff" + TEXT, labels) == Document("a", TEXT, CITIES[:1])
+
+
+def test_the_quick_reader_agrees_with_the_careful_one(tmp_path):
+    broken = Mention.from_spans([(0, 3), (8, 11)], "X")
+    native.write([Document("a", TEXT, (broken, CITIES[0]))], tmp_path / "a.jsonl")
+    plain = [("X", 0, 11, ((0, 3), (8, 11))), ("CITY", 12, 16, ())]
+    assert native.read_unchecked(tmp_path / "a.jsonl") == [("a", TEXT, plain)]

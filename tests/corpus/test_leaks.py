@@ -32,7 +32,16 @@ def files_by_split(corpus):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["archive/da_news_{}.tsv", "a/b/{}.tsv", "{}set.tsv", "{}Data.conll", "x/{}/part.tsv", "{}.data", "{}"],
+    [
+        "archive/da_news_{}.tsv",
+        "a/b/{}.tsv",
+        "{}set.tsv",
+        "eng{}.bio",
+        "{}Data.conll",
+        "x/{}/part.tsv",
+        "{}.data",
+        "{}",
+    ],
 )
 def test_files_that_look_like_splits_are_the_splits(tmp_path, pattern):
     expected = {split: [pattern.format(split)] for split in ("train", "dev", "test")}
@@ -45,7 +54,7 @@ def test_files_that_look_like_splits_are_the_splits(tmp_path, pattern):
 @pytest.mark.parametrize(
     "names",
     [
-        ["mytrain.tsv", "mytest.tsv"],
+        ["mytrain.tsv", "ourtest.tsv"],
         ["corpus.tsv", "heldout.tsv"],
         ["a/train.tsv", "b/test.tsv"],
         ["all.tsv", "b/test.tsv"],

@@ -88,6 +88,7 @@ def _mention_lines(labels: str, path: Path, reading: Reading) -> dict[int, re.Ma
     """By their numbers. An event's trigger is written like a mention, but is none."""
     lines = dict(enumerate(map(str.strip, re.split(r"\r\n?|\n", labels)), 1))
     triggers = {event[1] for line in lines.values() if (event := _EVENT.match(line))}
+    has_mentions = any(map(_MENTION.fullmatch, lines.values()))
     mentions, strays = {}, []
     for number, line in lines.items():
         if match := _MENTION.fullmatch(line):
@@ -97,7 +98,7 @@ def _mention_lines(labels: str, path: Path, reading: Reading) -> dict[int, re.Ma
                 mentions[number] = match
         elif _OTHER_LINE.match(line):
             reading.passed_over["a brat relation, event, attribute, normalisation or note"] += 1
-        elif line and (_BROKEN_MENTION.match(line) or not any(map(_MENTION.fullmatch, lines.values()))):
+        elif line and (_BROKEN_MENTION.match(line) or not has_mentions):
             raise LabError(
                 f"{path}, line {number}: expected an id, a type, offsets and the quoted text, "
                 f"not {line[:80]!r}."

@@ -19,6 +19,7 @@ _PHRASES = frozenset(
 )
 _WORD_NUMBER = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")  # CoNLL-U also has ranges and empty nodes
 _ROWS_SHOWN = 5
+_LONGEST_LONE_SENTENCE = 200  # words
 _DENSE_SHARE = 0.75  # of the words that a layer covers; entities are sparser
 _FEWEST_DENSE_WORDS = 100
 _REPEATED_SHARE = 0.1  # of the inner layers' mentions; a published corpus has a few repeats
@@ -80,6 +81,12 @@ class Table:
         # The first column holds the words, whatever they look like, unless no other holds tags.
         found = [column for column, kind in kinds.items() if kind and column] or [0] * bool(kinds.get(0))
         layers = [column for column in found if not self._holds_phrases(column)]
+        if layers == [2, 3] and self._width == 5 and all(map(str.isdecimal, self.cells[0])):
+            return [2]  # Universal NER has its source's tags and the annotator after its own
+        if len({OUTSIDE in self.cells[column] for column in layers}) > 1 and any(
+            not self.cells[column].keys().isdisjoint("_-") for column in layers
+        ):
+            self._stop("its columns of tags mark the words outside mentions in different ways.", layers[:1])
         if len(layers) > 1 and any(kinds[column] == "bare" for column in layers):
             self._stop("several columns may hold tags, and not all have B- and I-.", layers[-1:])
         if len(layers) > 1 and (dense := [column for column in layers if self._is_dense(column)]):
@@ -138,6 +145,11 @@ class Table:
         is_numbered = 0 in id_columns and all(map(_WORD_NUMBER.fullmatch, self.cells[0]))
         return [self._surface_words(block) for block in blocks] if is_numbered else blocks
 
+    def has_sentences(self, blocks: list[list[Row]]) -> bool:
+        """Label Studio, which fills the second column with -X-, writes a block for each whole text."""
+        is_unbroken = len(blocks) == 1 and len(self.rows) > _LONGEST_LONE_SENTENCE
+        return not is_unbroken and {"-X-"} not in (column.keys() for column in self.cells[1:2])
+
     def _surface_words(self, block: list[Row]) -> list[Row]:
         """CoNLL-U lists a word such as "zum" as 1-2, and then its parts. Whichever has the tags is kept."""
         if all(row.cells[0].isdecimal() for row in block) or not any(
@@ -170,7 +182,7 @@ class Table:
                     "would, and the layers of nested mentions don't.",
                     columns[-1:],
                 )
-        numbers = " and ".join(str(column + 1) for column in columns)
+        numbers = "+".join(str(column + 1) for column in columns)
         tagged = f"tags in column{'s' * (len(columns) > 1)} {numbers}" if columns else "no tags"
         self.reading.explanations[self.path] += [f"words in column {self.word_column + 1}", tagged]
         if unused := [

@@ -39,7 +39,7 @@ class Reading:
 
     def name_of(self, path: Path) -> str:
         """The file's path within the corpus."""
-        return path.relative_to(self.root).as_posix() if self.root else path.name
+        return legible(path.relative_to(self.root).as_posix() if self.root else path.name)
 
     def tolerate(self, path: Path, faults: Sequence[str]) -> None:
         """Report faults that the format's own tools pass over. Each begins with its line."""
@@ -52,7 +52,7 @@ class Reading:
             f"Passed over {what}{f' ({times:,} times)' if times > 1 else ''}."
             for what, times in self.passed_over.items()
         )
-        return *passed_over, *count_losses(self.counted), *self.remarks
+        return tuple(map(legible, (*passed_over, *count_losses(self.counted), *self.remarks)))
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ class Writing:
     tokeniser: Tokeniser = field(default_factory=Tokeniser)
     questions: Mapping[str, str] = field(default_factory=dict)  # by type, for MRC-JSON
     layers: int = 1  # the fewest columns of tags in CoNLL
+
+
+def legible(text: str) -> str:
+    """With the bytes of a file name that isn't UTF-8 spelt out, so that it can be stored."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 @contextmanager

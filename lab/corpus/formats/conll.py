@@ -62,10 +62,11 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
     columns = table.settle_layers(layers, gold)
     reading.tolerate(path, faults)
     reading.token_files.add(path)
+    has_sentences = table.has_sentences(blocks)
     for at, (id, (text, _), block) in enumerate(zip(ids, joined, blocks, strict=True)):
         mentions = tuple(mention for column in columns for mention in layers[column][at]) if columns else None
         parent = f"{reading.name_of(path)}:{block[0].document}" if rows[-1].document else None
-        yield Document(id, text, mentions, as_one_sentence(text), parent)
+        yield Document(id, text, mentions, as_one_sentence(text) if has_sentences else (), parent)
 
 
 def _layer(

@@ -118,38 +118,30 @@ def _parse_label(item: Any, key: str, settings: ReadSettings) -> Label:
     match item:
         case [str() as type, start, end] | [start, end, type]:
             return Label([(jsonl.offset(start), jsonl.offset(end))], type)
-        case dict():
-            start_keys, end_keys, type_keys = (
-                ([name] for name in settings.span_keys)
-                if settings.span_keys
-                else (_START_KEYS, _END_KEYS, _TYPE_KEYS)
-            )
-            types = {str(item[name]): item[name] for name in type_keys if item.get(name) is not None}
-            starts, ends = (
-                [item[name] for name in names if name in item] for names in (start_keys, end_keys)
-            )
-            if len(types) == 1 and (found := _spans(item, starts, ends)):
-                quote = next(
-                    (item[name] for name in _QUOTE_KEYS if name not in type_keys and name in item), None
-                )
-                quote = quote if isinstance(quote, str) else None
-                return Label(found[0], *types.values(), quote, _confidence(item), found[1])
+        case dict() if label := _parse_object(item, settings.span_keys):
+            return label
     raise LabError(
         f"each of '{key}' needs one start, end and type, unlike {reprlib.repr(item)}. "
         f"Name their keys, as in span_keys: [from, to, kind]. {SAY_IT}"
     )
 
 
-def _spans(item: jsonl.Record, starts: list[Any], ends: list[Any]) -> tuple[list[Span], bool] | None:
-    """With whether the tokens are listed one by one, as W2NER does for a discontinuous mention."""
+def _parse_object(item: jsonl.Record, said: tuple[str, str, str] | None) -> Label | None:
+    keys: Sequence[Sequence[str]] = [[key] for key in said] if said else [_START_KEYS, _END_KEYS, _TYPE_KEYS]
+    starts, ends, types = ([item[key] for key in names if item.get(key) is not None] for names in keys)
+    if not types or any(type != types[0] for type in types):
+        return None
+    quotes = (item.get(key) for key in _QUOTE_KEYS if key not in (said or ()))
+    quote = next((quote for quote in quotes if isinstance(quote, str)), None)
     match starts, ends, item.get("span") or item.get("offset"), item.get("index"):
         case ([start], [end], _, _) | ([], [], [start, end], _):
-            return [(jsonl.offset(start), jsonl.offset(end))], False
-        case [], [], None, [_, *_] as listed:
+            return Label([(jsonl.offset(start), jsonl.offset(end))], types[0], quote, _confidence(item))
+        case [], [], None, [_, *_] as tokens:  # W2NER lists them, for the sake of discontinuous mentions
             spans: list[Span] = []
-            for at in sorted(set(map(jsonl.offset, listed))):
-                spans.append((spans.pop()[0] if spans and spans[-1][1] == at else at, at + 1))
-            return spans, True
+            for at in sorted(set(map(jsonl.offset, tokens))):
+                start = spans.pop()[0] if spans and spans[-1][1] == at else at
+                spans.append((start, at + 1))
+            return Label(spans, types[0], quote, _confidence(item), has_own_ends=True)
     return None
 
 

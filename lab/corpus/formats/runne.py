@@ -76,7 +76,7 @@ def _with_brat_labels(documents: list[Document], path: Path, reading: Reading) -
                 raise LabError(f"The text of {file} is not in {path}. Was it edited?")
             labels[labelled.text] = split_fragments(labelled.mentions or ())
     if labels:
-        reading.explanations[path].append("with the labels of data/dev")
+        reading.explanations[path].append("but those of data/dev")
     for document in documents:
         yield replace(document, mentions=labels.get(document.text)) if document.mentions is None else document
 
