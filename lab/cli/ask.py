@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lab.cli.common import JsonOption, print_data, print_json, print_note, print_table, show_progress
+from lab.cli.data import ReadOption, parse_read
 from lab.cli.run import DeviceOption, ModelFolder, ThresholdOption
 from lab.cli.score import print_type_scores
 from lab.errors import LabError
@@ -21,6 +22,7 @@ def ask(
     split: Annotated[str | None, typer.Option(help="Its split: dev by default, or its only one.")] = None,
     threshold: ThresholdOption = None,
     device: DeviceOption = "auto",
+    read: ReadOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Answer a new wording or a new type at once, with no training."""
@@ -38,7 +40,7 @@ def ask(
         raise LabError("Give either a text, or a labelled --corpus and its --split.")
     check_reader(folder, folder)
     if corpus is not None:
-        labelled = read_corpus(corpus)
+        labelled = read_corpus(corpus, **parse_read(read))
         for note in labelled.notes:
             print_note(note)
         split = split or ("dev" if len(labelled.splits) > 1 else next(iter(labelled.splits)))

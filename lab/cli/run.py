@@ -17,6 +17,7 @@ from lab.cli.common import (
     printable,
     show_progress,
 )
+from lab.cli.data import ReadOption, parse_read
 from lab.errors import LabError
 from lab.progress import silent
 from lab.workspace import Workspace
@@ -79,6 +80,10 @@ def predict(
     split: Annotated[str | None, typer.Option(help="Read only this split of a corpus.")] = None,
     threshold: ThresholdOption = None,
     device: DeviceOption = "auto",
+    precision: Annotated[
+        str | None, typer.Option(help="In place of the model's own; int8 is quicker on a CPU.")
+    ] = None,
+    read: ReadOption = None,
 ) -> None:
     """Mark the mentions in texts, and print them as native JSON lines."""
     from lab.corpus.formats.native import to_line
@@ -86,7 +91,8 @@ def predict(
 
     # A bar would be drawn over predictions that go to the same terminal.
     with nullcontext(silent) if sys.stdout.isatty() else show_progress() as progress:
-        for document in predict_files(folder, files, split, threshold, device, print_note, progress):
+        options = split, threshold, device, print_note, progress, precision
+        for document in predict_files(folder, files, *options, **parse_read(read)):
             print_data(to_line(document))
 
 

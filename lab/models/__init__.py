@@ -24,6 +24,7 @@ register_model("tagger", _baselines.TaggerSettings)("lab.models.baselines.tagger
 register_model("span", _baselines.SpanClassifierSettings)(
     "lab.models.baselines.span_classifier:SpanClassifier"
 )
+register_model("prototypes", _baselines.PrototypesSettings)("lab.models.baselines.prototypes:Prototypes")
 register_model("layered", _baselines.LayeredSettings)("lab.models.baselines.layered:Layered")
 register_model("crf", _baselines.CrfSettings)("lab.models.baselines.crf:Crf")
 register_model("second_best", _baselines.SecondBestSettings)("lab.models.baselines.second_best:SecondBest")

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, get_args
 
 import numpy as np
 
 from lab.document import Document, Mention, annotated
-from lab.errors import LabError
+from lab.errors import LabError, suggest
 from lab.files import files_under
 from lab.models.manifest import Base, Manifest
 from lab.models.run_files import MANIFEST_FILE, RunFiles
@@ -19,6 +19,7 @@ from lab.models.settings import CommonSettings, in_group
 from lab.models.task import Task
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.gold import Miss, place_mentions
+from lab.neural.settings import Precision
 from lab.neural.training import Validate
 from lab.neural.windows import Window, whole_sentences
 from lab.progress import Progress, part_of, silent
@@ -146,6 +147,9 @@ class Model(ABC, Generic[AnySettings]):
             for document, mentions in zip(documents, found, strict=True)
         ]
 
+    def threshold_of(self, name: str) -> float:
+        return self.thresholds.get(name, self.settings.threshold)
+
     def confident(self, candidates: Iterable[Document]) -> list[Document]:
         """What `predict` keeps of these."""
         return [keep_confident(document, self.thresholds, self.settings.threshold) for document in candidates]
@@ -159,6 +163,14 @@ class Model(ABC, Generic[AnySettings]):
         types = [name for name in self.types if in_group(name, group, task.corpus.few_shot_types)]
         tuning = dev, candidates, types, self.settings.threshold
         return DevPredictions(cross_tuned(*tuning), candidates, tune_thresholds(*tuning))
+
+    def set_precision(self, precision: str) -> None:
+        """For the predictions from now on."""
+        if "precision" not in type(self.settings).model_fields:
+            raise LabError(f"A {self.settings.kind} model has no precision to set.")
+        if precision not in (valid := get_args(Precision)):
+            raise LabError(f"There is no precision '{precision}'. {suggest(precision, valid)}")
+        self.settings = self.settings.model_copy(update={"precision": precision})
 
     def asking(self, questions: Mapping[str, str]) -> "Model":
         """A model with the same weights and other questions, for any types."""

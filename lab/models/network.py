@@ -59,9 +59,14 @@ class NetworkModel(Model[AnyNeuralSettings]):
         if start and not (saved or start.is_run_file):
             self.start = start.model_folder
         self.source = _encoder_of(self.start) if self.start else settings.encoder_for(language)
+        self._is_saved_source = bool(self.start)
         self.tokenizer = (get_saved_tokenizer if self.start else get_tokenizer)(self.source)
-        if saved is None:  # a saved model has finished training
-            _check_depth(settings.training.frozen_layers, self.source)
+        frozen = 0 if saved else settings.training.frozen_layers  # a saved model has finished training
+        if frozen and frozen > (depth := self._encoder_size("num_hidden_layers")):
+            raise LabError(
+                f"frozen_layers is {frozen}, but the encoder has {depth} layers. "
+                f"Lower it in model.training or model.trunk.training; at {depth}, only the head learns."
+            )
 
     @abstractmethod
     def build_head(self, width: int) -> nn.Module:
@@ -74,7 +79,7 @@ class NetworkModel(Model[AnyNeuralSettings]):
         if not self.start:
             pretrained.check_weights(self.source)
         elif not self.settings.trunk:
-            self._start_head(self.build_head(self._width))
+            self._start_head(self.build_head(self.width))
 
     def prepare(self, task: Task, needed: Mapping[str, RunFiles], own: RunFiles) -> list[Document]:
         if run := needed.get(TRUNK) or needed.get(START):
@@ -151,8 +156,14 @@ class NetworkModel(Model[AnyNeuralSettings]):
         return 1
 
     @property
-    def _width(self) -> int:
-        return int(pretrained.load_config(self.source).hidden_size)
+    def width(self) -> int:
+        """Of the encoder's states, known before it loads."""
+        return self._encoder_size("hidden_size")
+
+    def _encoder_size(self, key: str) -> int:
+        """A saved encoder's file usually has it, which spares the import of transformers."""
+        saved = pretrained.read_saved(self.source, "config.json") if self._is_saved_source else {}
+        return int(saved.get(key) or getattr(pretrained.load_config(self.source), key))
 
     def _start_head(self, head: nn.Module) -> None:
         """A model of another kind gives only its encoder."""
@@ -164,9 +175,8 @@ class NetworkModel(Model[AnyNeuralSettings]):
         )
         wider = copy.copy(self)
         wider.types = [*self.types, ""]
-        width = self.encoder.width if hasattr(self, "encoder") else self._width
         with torch.random.fork_rng(devices=[]):
-            grown = wider.build_head(width).state_dict()
+            grown = wider.build_head(self.width).state_dict()
         try:
             head.load_state_dict(
                 carry_over(stored, stored_types, head.state_dict(), grown, self.types, self.row_sets)
@@ -195,11 +205,3 @@ def _read_weights(file: Path) -> dict[str, torch.Tensor]:
         return load_file(file)
     except (SafetensorError, OSError) as error:
         raise LabError(f"{file} is missing or damaged: {error}") from error
-
-
-def _check_depth(frozen: int, encoder: str) -> None:
-    if frozen > (depth := pretrained.load_config(encoder).num_hidden_layers):
-        raise LabError(
-            f"frozen_layers is {frozen}, but the encoder has {depth} layers. "
-            f"Lower it in model.training or model.trunk.training; at {depth}, only the head learns."
-        )

@@ -21,7 +21,7 @@ class WholeModel(Model):
         questions = {name: part.questions[name] for name, part in self._owner.items()}
         super().__init__(parts[0].settings, parts[0].language, questions, parts[0].device_name)
         self.thresholds = {
-            name: part.thresholds.get(name, part.settings.threshold)
+            name: part.threshold_of(name)
             for name, part in self._owner.items()
             if name in part.thresholds or part.settings.threshold != self.settings.threshold
         }
@@ -36,6 +36,10 @@ class WholeModel(Model):
             for known, found in zip(mentions, part.find_mentions(documents, least, report), strict=True):
                 known += [mention for mention in found if self._owner.get(mention.type) is part]
         return mentions
+
+    def set_precision(self, precision: str) -> None:
+        for part in self.parts:
+            part.set_precision(precision)
 
     def asking(self, questions: Mapping[str, str]) -> Model:
         """The part that knows these types, or else the first, which has met the most."""

@@ -58,12 +58,15 @@ def train(
 train_run = train
 
 
-def load_model(folder: Path | str, device: str = "auto") -> "Model":
-    """The model of a run's folder, or an exported one."""
+def load_model(folder: Path | str, device: str = "auto", precision: str | None = None) -> "Model":
+    """The model of a run's folder, or an exported one. `precision` replaces its own."""
     Manifest.read(model_folder := find_model(Path(folder)))
     from lab.models.catalogue import load_saved_model
 
-    return load_saved_model(model_folder, device)
+    model = load_saved_model(model_folder, device)
+    if precision:
+        model.set_precision(precision)
+    return model
 
 
 def load_reader(folder: Path | str, device: str = "auto") -> "Reader":
@@ -85,15 +88,17 @@ def predict_files(
     device: str = "auto",
     on_note: OnNote = warnings.warn,
     progress: Progress = silent,
+    precision: str | None = None,
+    **reading: Any,
 ) -> Iterator[Document]:
-    """Predictions for raw text files or corpora, in order, as they are made."""
+    """Predictions for raw texts or corpora, in order, as they are made. `reading` says what the files are."""
     paths = [Path(file) for file in files]
     for path in paths:
         if not path.exists():
             raise LabError(f"There is no file or folder {path}.")
     # Every folder is listed now, before the first prediction is written into one.
-    streams = [stream_documents(path, split, on_note) for path in paths]
-    model = load_model(folder, device)
+    streams = [stream_documents(path, split, on_note, **reading) for path in paths]
+    model = load_model(folder, device, precision)
     if (
         (run := RunFolder(Path(folder))).record_file.is_file()
         and run.record.trunk

@@ -1,7 +1,6 @@
 """Putting new questions to a trained model, with no training."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,8 @@ from lab.corpus.corpus import types_in
 from lab.document import Document, Mention, annotated, with_types
 from lab.errors import LabError, suggest
 from lab.progress import Progress, part_of, silent
-from lab.scoring import Scores, score
+from lab.scoring import Scores, rank_candidates, score
+from lab.scoring.thresholds import keep_confident
 
 if TYPE_CHECKING:
     from lab.models.model import Model
@@ -41,13 +41,32 @@ def ask(
 
     Each question is read in batches of its own, so that not even rounding depends on the others.
     """
+    return _read_apart(
+        model,
+        questions,
+        documents,
+        lambda reader, report: reader.predict(documents, threshold, report),
+        progress,
+    )
+
+
+def _read_apart(
+    model: "Model",
+    questions: Mapping[str, str],
+    documents: Sequence[Document],
+    read: Callable[["Model", Progress], list[Document]],
+    progress: Progress,
+) -> list[Document]:
     readers = [model.asking({name: question}) for name, question in questions.items()]
-    answers: dict[int, list[Mention]] = defaultdict(list)
+    answers: list[list[Mention]] = [[] for _ in documents]
     for number, reader in enumerate(readers):
         report = part_of(progress, number / len(readers), (number + 1) / len(readers), reader.types[0])
-        for place, answered in enumerate(reader.predict(documents, threshold, report)):
-            answers[place] += answered.mentions or ()
-    return [replace(document, mentions=tuple(answers[place])) for place, document in enumerate(documents)]
+        for mentions, answered in zip(answers, read(reader, report), strict=True):
+            mentions += answered.mentions or ()
+    return [
+        replace(document, mentions=tuple(mentions))
+        for document, mentions in zip(documents, answers, strict=True)
+    ]
 
 
 def gold_for(types: Collection[str], documents: Sequence[Document]) -> list[Document]:
@@ -72,4 +91,12 @@ def score_questions(
 ) -> Scores:
     """The scores of the asked types on labelled documents."""
     gold = gold_for(questions, documents)
-    return score(gold, ask(model, questions, gold, threshold, progress), few_shot_types)
+    candidates = _read_apart(
+        model, questions, gold, lambda reader, report: reader.candidates(gold, report), progress
+    )
+    if threshold is None:
+        own = {name: model.asking({name: wording}).threshold_of(name) for name, wording in questions.items()}
+        predicted = [keep_confident(document, own, 0) for document in candidates]
+    else:
+        predicted = ask(model, questions, gold, threshold, progress)
+    return score(gold, predicted, few_shot_types, rank_candidates(gold, candidates))

@@ -24,8 +24,12 @@ from lab.testing.contract import CHECKS, NESTED, TRAIN, UNREACHABLE, confidences
 from lab.testing.tiny import QUESTIONS, SHAPE, parse
 from tests.tiny import tiny_model
 
-# A model that brings its own network has its own tests.
-KINDS = [kind for kind, entry in MODELS.items() if entry.module.startswith("lab.") and kind != "gliner"]
+# One that brings its own network, or takes no step, has tests of its own.
+KINDS = [
+    kind
+    for kind, entry in MODELS.items()
+    if entry.module.startswith("lab.") and kind not in ("gliner", "prototypes")
+]
 READERS = [kind for kind in KINDS if issubclass(MODELS[kind].model, Reader)]
 NEURAL = [kind for kind in KINDS if issubclass(MODELS[kind].model, NeuralModel)]
 LEARNERS = [kind for kind in KINDS if kind != "ensemble"]

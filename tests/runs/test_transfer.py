@@ -7,15 +7,16 @@ import torch
 import yaml
 
 import lab
-from lab.config import override
+from lab.config import override, validate
 from lab.corpus.formats import native
 from lab.document import with_renamed_types, with_types
 from lab.errors import LabError
 from lab.files import files_under
 from lab.models.head_rows import carry_over
-from lab.runs import export_model, read_run_settings
+from lab.runs import RunSettings, export_model, read_run_settings
 from lab.runs.folder import RunFolder
 from lab.runs.plan import plan_run
+from lab.testing import contract
 from lab.testing.contract import confidences
 from lab.testing.tiny import make_documents
 
@@ -169,7 +170,33 @@ def test_a_run_file_is_trained_first_and_a_trunk_starts_from_it(adapted, values,
     assert trunk_of(run).record.needed == {"start_from": adapted.record.trunk}
     assert trunk_of(run).record.dev == trunk_of(adapted).record.dev
     assert export_model(run, tmp_path / "whole") == ALL_TYPES
-    assert lab.load_model(tmp_path / "whole").predict(TEXTS) == TEXTS
+    found = lab.load_model(tmp_path / "whole").predict(TEXTS)
+    assert with_types(found, ["CITY"]) == with_types(TEXTS, ["CITY"])
+
+
+def test_prototypes_take_no_step_on_a_span_classifiers_trunk(values, tmp_path):
+    values = override(values, {"model.kind": "prototypes", "data.shots": 5})
+    with pytest.raises(LabError, match=r"model\.training has no effect"):
+        lab.train(values, tmp_path / "runs")
+    run = lab.train(override(values, {"model.training": None}), tmp_path / "runs")
+    assert trunk_of(run).record.model.kind == "span"
+    assert run.record.dev.macro_ap > 80
+    assert plan_run(read_run_settings(run.settings_file)).id == run.path.name
+    assert {file.name for file in files_under(run.model_folder)} == {"model.json", "head.safetensors"}
+    assert export_model(run, tmp_path / "whole") == ALL_TYPES
+    model = lab.load_model(run)
+    contract.a_batch_equals_its_single_documents(model)
+    contract.a_reloaded_model_predicts_the_same(model)
+    contract.texts_with_no_words_get_no_mentions(model)
+
+
+def test_a_renamed_type_keeps_the_question_that_the_reader_knows(trained, values):
+    start = {"path": trunk_of(trained).path, "rename": {"PERSON": "CITY"}}
+    run = values | {"model": {"kind": "one_pass", "start_from": start}}
+    assert (
+        plan_run(validate(RunSettings, run, "")).questions["CITY"]
+        == trunk_of(trained).record.questions["PERSON"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,20 @@
 """Each baseline's settings. No torch here."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from lab.config import SettingsPath
 from lab.errors import LabError
-from lab.models.settings import CommonSettings, NeuralSettings, SpanSettings
+from lab.models.settings import CommonSettings, NeededRun, NeuralSettings, SpanSettings, no_effect
 from lab.models.task import Task
-from lab.neural.settings import Share
+from lab.neural.settings import Share, TrainingSettings
 
+if TYPE_CHECKING:
+    from lab.models.manifest import Manifest
+
+_NO_TRAINING = TrainingSettings(epochs=0)
 _DEPTHS = "How many depths of nesting to tag; by default as many as train has."
 
 
@@ -47,6 +51,28 @@ class SpanClassifierSettings(SpanSettings):
 
     kind: Literal["span"] = "span"
     span_width: int = Field(default=256, ge=8, description="The size of a span's vector.")
+
+
+class PrototypesSettings(SpanSettings):
+    summary = "Compares a span's vector with the mean of each type's examples, with no gradient step."
+    refused_keys = "training", "self_training"
+
+    kind: Literal["prototypes"] = "prototypes"
+
+    def check(self, task: Task) -> None:
+        super().check(task)
+        if self.training not in (TrainingSettings(), _NO_TRAINING):
+            raise no_effect("training", "prototypes take no gradient step. A trunk has model.trunk.training")
+        if self.self_training:
+            raise no_effect("self_training", "prototypes learn from a few labelled examples")
+
+    def resolved(self, task: Task, needed: "Mapping[str, Manifest]") -> Self:
+        return super().resolved(task, needed).model_copy(update={"training": _NO_TRAINING})
+
+    def needed_runs(self) -> dict[str, NeededRun]:
+        """The trunk is a span classifier, whose encoder then gives the vectors."""
+        values: dict[str, Any] = dict(self) | {"kind": "span"}
+        return SpanClassifierSettings.model_construct(**values).needed_runs()
 
 
 class LayeredSettings(NeuralSettings):

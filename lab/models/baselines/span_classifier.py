@@ -1,5 +1,7 @@
 """The plain span classifier: an MLP over a span's first word, last word, mean and length."""
 
+from collections.abc import Callable
+
 import torch
 from torch import nn
 
@@ -10,11 +12,13 @@ from lab.neural.device import full_precision
 from lab.neural.heads import WordLinear
 
 
-def span_means(words: torch.Tensor, first: torch.Tensor, last: torch.Tensor) -> torch.Tensor:
-    """From [words, width] to [spans, width]."""
+def span_means(words: torch.Tensor) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
+    """Given [words, width], a function from spans' first and last words to [spans, width]."""
     through = words.cumsum(0)
-    sums = through.index_select(0, last) - (through - words).index_select(0, first)
-    return sums / (last - first + 1)[:, None]
+    before = through - words
+    return lambda first, last: (
+        (through.index_select(0, last) - before.index_select(0, first)) / (last - first + 1)[:, None]
+    )
 
 
 class SpanHead(nn.Module):
@@ -32,7 +36,7 @@ class SpanHead(nn.Module):
         as_start, as_end, as_inner = self.words(states, batch).chunk(3, 1)
         with full_precision(states.device):
             borders = as_start.index_select(0, first) + as_end.index_select(0, last)
-            spans = borders + span_means(as_inner, first, last) + self.length(last - first)
+            spans = borders + span_means(as_inner)(first, last) + self.length(last - first)
             return self.label(nn.functional.gelu(self.norm(spans)))
 
 
