@@ -42,7 +42,7 @@ class Entry(Settings):
     @field_validator("name", "definition", "encyclopedia", "guideline", "group")
     @classmethod
     def _on_one_line(cls, text: str | None) -> str | None:
-        return one_line(text or "") or None
+        return one_line(normalised(text or "")) or None
 
     @field_validator("synonyms", mode="before")
     @classmethod
@@ -52,7 +52,7 @@ class Entry(Settings):
     @field_validator("synonyms")
     @classmethod
     def _tidy(cls, synonyms: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, map(one_line, synonyms))))
+        return tuple(dict.fromkeys(filter(None, (one_line(normalised(text)) for text in synonyms))))
 
 
 class _Entries(RootModel[dict[str, Entry]]):

@@ -1,5 +1,6 @@
 import pytest
 
+import lab
 from lab.language import cjk, get_language
 from lab.language.scripts import is_unspaced, language_by_script
 
@@ -48,3 +49,21 @@ def test_scripts():
     texts = ["去年加入IBM船厂", "東京の大学へ行った", "ฉันไป Bangkok พรุ่งนี้", "Tokyo is written 東京", ""]
     assert [language_by_script([text]) for text in texts] == ["zh", "ja", "th", None, None]
     assert [is_unspaced(sign) for sign in "船の。，a,한"] == [True] * 4 + [False] * 3
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("name", "rest", "raw"),
+    [
+        ("林沐川", "加入船厂。", "下雨了。记者见到林沐川了。"),
+        ("田中ミカ", "が話した。", "雨だ。私は田中ミカです。"),
+    ],
+)
+def test_a_model_trained_on_characters_reads_raw_text(tmp_path, name, rest, raw):
+    lines = [f"{sign} {'I' if place else 'B'}-PER" for place, sign in enumerate(name)]
+    for split, end in ("train", rest), ("dev", rest * 2):
+        text = "\n".join([*lines, *(f"{sign} O" for sign in end)])
+        (tmp_path / f"{split}.conll").write_text(text, encoding="utf-8")
+    run = lab.train({"data": {"path": tmp_path}, "model": {"kind": "gazetteer"}}, tmp_path / "runs")
+    [found] = lab.load_model(run.path).predict([raw])
+    assert [found.quote(mention) for mention in found.mentions] == [name]

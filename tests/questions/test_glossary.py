@@ -24,6 +24,7 @@ def save(tmp_path):
     [
         ("g.yaml", "CITY:\n  name: Город\n  definition: >\n    место,\n    где живут\nDATE: {name: Дата}"),
         ("g.csv", CSV),
+        ("g.csv", CSV.replace("Город", "Го\u0301\xadрод")),
         ("G.CSV", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("g.csv", "Мои типы;;\n;;\nType; Name ;Definition\nCITY;Город;место, где живут\n;;\nDATE;Дата\n"),
         ("g.csv", ',name,notes,type,definition,\n,Город,да,CITY, "место,\nгде живут",\n,Дата,,DATE,,\n'),

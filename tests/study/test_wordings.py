@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lab.corpus import Corpus
 from lab.document import Mention, with_types
@@ -26,6 +28,7 @@ from lab.study.tracking import database
 from lab.study.wordings.climb import Climb
 from lab.study.wordings.judge import Judge
 from lab.study.wordings.outcome import SearchOutcome
+from lab.study.wordings.packs import Pack, join_as_fit
 from lab.study.wordings.record import TypeSearch
 from lab.study.wordings.sentences import LabelledText
 from lab.study.wordings.similar import SimilarWords
@@ -115,6 +118,18 @@ def test_a_resumed_search_goes_as_an_unbroken_one():
     stopped = TypeSearch.model_validate_json(climb(helped_by("столица"), 130, rounds=2).model_dump_json())
     assert len(stopped.candidates) == 55
     assert climb(helped_by("столица"), 130, stopped).candidates == unbroken.candidates
+
+
+@given(st.lists(st.sampled_from(make_documents(20, 0)), min_size=1, max_size=6))
+def test_cutting_and_packing_keep_each_mention_on_its_text(documents):
+    packs = [Pack(document.text, document.mentions) for document in documents]
+    cuttings = [pack.around(mention.spans[0], RUSSIAN) for pack in packs for mention in pack.mentions]
+
+    def quotes(packs):
+        return [pack.text[mention.start : mention.end] for pack in packs for mention in pack.mentions]
+
+    assert quotes(join_as_fit(packs)) == quotes(packs)
+    assert set(quotes(join_as_fit(cuttings))) == set(quotes(packs))
 
 
 def test_similar_words_are_the_nearest():
