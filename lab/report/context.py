@@ -1,6 +1,6 @@
 """What a section is given: a study's analysis, and which part of it to show in which style."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -26,6 +26,7 @@ class Report:
     style: Style = field(default_factory=Style)
     chosen: list[TrialResult] | None = None  # the settings that a paper shows, in its order
     types: list[str] | None = None  # likewise
+    rows: Sequence[str] = ()  # as the paper wrote them, since some may be no settings
     text: str | None = None  # the sentence whose attention a paper shows
     is_outdated: bool = False  # running the study today would give other runs than these
     left_out: list[str] = field(default_factory=list)

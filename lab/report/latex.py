@@ -39,7 +39,8 @@ _SPREAD_SCALE = 0.9  # \scriptsize against \footnotesize
 _GAP = 6  # between columns
 _NARROWEST_TEXT = 95
 _LONGEST_WORD = 16  # a longer one may break anywhere
-_LINES_IN_A_FLOAT = 46
+_LINES_ON_A_PAGE = 60
+_CAPTION_SCALE = 1.25  # of its letters and lines, against the table's
 
 
 def latex(text: str) -> str:
@@ -51,13 +52,14 @@ def latex(text: str) -> str:
 
 def tabulars(table: Table) -> str:
     """With no float around them."""
-    return _with_thai("\n\\par\\medskip\n".join(_parts(table, PAGE)) + "\n")
+    return _with_thai("\n\\par\\medskip\n".join(_parts(table, PAGE, _LINES_ON_A_PAGE - 6)) + "\n")
 
 
 def table_floats(table: Table, style: Style, caption: str, name: str) -> str:
     """In one column if the style says so or if it fits there, and else across the page."""
     inches = style.inches(COLUMN if _fits(table, COLUMN) else PAGE)
-    first, *others = _parts(table, inches)
+    caption_lines = _CAPTION_SCALE * (2 + len(_wrapped(caption, 72 * inches / _CAPTION_SCALE)))
+    first, *others = _parts(table, inches, max(15, _LINES_ON_A_PAGE - int(caption_lines)))
     floats = [_float("table", inches, first, caption, f"tab:{name}")]
     for number, part in enumerate(others, 2):
         floats.append(_float("table", inches, part, style.say("Continued."), f"tab:{name}-{number}"))
@@ -79,15 +81,15 @@ def _with_thai(text: str) -> str:
     return "\\providecommand{\\labthai}[1]{#1}%\n" + text if re.search(_THAI, text) else text
 
 
-def _parts(table: Table, inches: float) -> list[str]:
-    """Each is no taller than a page."""
+def _parts(table: Table, inches: float, most_lines: int) -> list[str]:
+    """Each for a float of its own."""
     parts: list[list[str]] = [[]]
     lines = 0
     for columns in _column_blocks(table, inches):
         block = table.take(columns=columns)
         widths = _widths(block, inches)
-        for rows, height in _row_blocks(block, widths):
-            if parts[-1] and lines + height > _LINES_IN_A_FLOAT:
+        for rows, height in _row_blocks(block, widths, most_lines):
+            if parts[-1] and lines + height > most_lines:
                 parts.append([])
                 lines = 0
             parts[-1].append(_tabular(block.take(rows=rows), widths))
@@ -109,14 +111,15 @@ def _column_blocks(table: Table, inches: float) -> list[list[int]]:
     return blocks
 
 
-def _row_blocks(table: Table, widths: list[float]) -> Iterator[tuple[list[int], int]]:
+def _row_blocks(table: Table, widths: list[float], most_lines: int) -> Iterator[tuple[list[int], int]]:
     """Rows that fit a float, and their height in lines."""
-    heading_lines = 4
+    headings = zip(table.header, widths, strict=True)
+    heading_lines = 3 + max(len(_wrapped(heading, width)) for heading, width in headings)  # with the rules
     rows: list[int] = []
     height = heading_lines
     for at, row in enumerate(table.rows):
         lines = max(len(_wrapped(text, width)) for text, width in zip(row, widths, strict=True))
-        if rows and height + lines > _LINES_IN_A_FLOAT:
+        if rows and height + lines > most_lines:
             yield rows, height
             rows, height = [], heading_lines
         rows.append(at)
@@ -180,7 +183,7 @@ def _tabular(table: Table, widths: list[float]) -> str:
             mark = latex(table.marks.get((row, column), "")) or blank
             cells.append(_number_cell(text, (row, column) in table.bold) + mark)
         lines += [r"\midrule"] * (row == 0 or row in table.rules) + [" & ".join(cells) + r" \\"]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}%"])
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
 def _group_lines(table: Table, widths: list[float]) -> list[str]:
@@ -239,7 +242,7 @@ def _wrapped(text: str, width: float) -> list[str]:
 
 def _pieces(word: str) -> list[str]:
     """The parts between which a line may break. A Thai vowel sign stays with its letter."""
-    parts = re.findall(r"[^_=/]+[_=/]*|[_=/]+", word)
+    parts = re.findall(r"[^_/]+[_/]*|[_/]+", word)
     letter = r".[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]*"
     return [
         piece

@@ -62,7 +62,7 @@ def _doubts(report: Report) -> Iterator[str]:
             yield precision_recall.disagreement_summary(report, found)
     if control_kind(top := report.results.ranked[0]):
         yield (
-            f"No setting scores above {report.name(top)}, at {written(top.score(report.metric), 1)}. "
+            f"No setting scores above {report.style.quoted(top.label)}, at {written(top.score(report.metric), 1)}. "
             "Its questions are altered on purpose, so it is no setting to use."
         )
     records = [record for trial in report.real.ranked for record in trial.records]
@@ -79,7 +79,7 @@ def _selection(report: Report) -> str:
         chosen.append("the winner")
     flattery = f"Dev chose {' and '.join(chosen)}, so its scores run high. " if chosen else ""
     if test := best.score(report.metric, "test"):
-        return f"{flattery}On test, which chose nothing, {report.name(best)} scores {written(test, 1)}."
+        return f"{flattery}On test, which chose nothing, {report.style.quoted(best.label)} scores {written(test, 1)}."
     return f"{flattery}Test was not scored."
 
 

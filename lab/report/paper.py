@@ -1,6 +1,6 @@
 """Any table or figure of a study as a paper wants it: chosen, renamed, translated and set in a float."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -24,6 +24,7 @@ from lab.study.file import Study
 from lab.study.results import Split, TrialResult
 
 PAPER_FOLDER, PREVIEW = "paper", "preview.tex"  # inside a report
+_WITHOUT_SCORES = "counts", "components", "overlap", "questions", "published"
 
 Kind = Literal["table", "figure"]
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,60}$")]
@@ -39,7 +40,10 @@ class Specification(Settings):
     rows: list[Text] = Field(
         [], description="The settings to show, in order, or the rows of a table of something else."
     )
-    columns: list[Text] = Field([], description="A table's columns after the first, by heading or by score.")
+    columns: list[Text] = Field(
+        [],
+        description="A table's columns after the first, by heading or score; one ending in `?` may be absent.",
+    )
     types: list[Text] = Field([], description="The entity types to show, in order.")
     order: Literal["score", "study"] = Field(
         "score", description="Without `rows`: the best first, or as the study lists them."
@@ -53,7 +57,7 @@ class Specification(Settings):
     names: dict[Text, Text] = Field({}, description="Display names, beside the paper's.")
     digits: int | None = Field(None, ge=0, le=4, description="A table's decimal places.")
     caption: str = Field(
-        "", description="In place of the lab's own first sentence; the protocol still follows."
+        "", description="In place of the lab's own first sentence; a table's protocol still follows."
     )
     text: str | None = Field(
         None, description="The sentence of an attention figure, which asks the first of `types`."
@@ -112,7 +116,7 @@ def make(report: Report, kind: Kind, name: str, options: dict[str, Any] | None =
         raise LabError(f"This study has nothing for the {kind} '{specification.show}'; see docs/reports.md.")
     caption = _caption(report, item, specification)
     if isinstance(item.content, Chart):
-        _check_rows(report, specification.rows)
+        _check_rows(specification.rows, _by_label(report))
         stem = f"{name}-figure"  # a table may have the same name
         text = figure_float(item.content.figure.get_figwidth(), caption, name)
         return PaperItem(stem, item.content, {**item.content.files(name), f"{stem}.tex": text})
@@ -167,23 +171,32 @@ def _narrowed(report: Report, specification: Specification) -> Report:
         raise LabError(f"The study has no type '{unknown}'. {suggest(unknown, known)}")
     style = Style(specification.language or "en", specification.width, specification.names)
     types, text = specification.types or None, specification.text
-    return replace(report, style=style, split=split, metric=metric, chosen=chosen, types=types, text=text)
+    return replace(
+        report,
+        style=style,
+        split=split,
+        metric=metric,
+        chosen=chosen,
+        types=types,
+        text=text,
+        rows=specification.rows,
+    )
 
 
 def _by_label(report: Report) -> dict[str, TrialResult]:
     return {plain_label(trial.label): trial for trial in report.results.ranked}
 
 
-def _check_rows(report: Report, rows: Sequence[str]) -> None:
-    trials = _by_label(report)
-    if unknown := next((row for row in rows if plain_label(row) not in trials), None):
-        raise LabError(f"No finished setting is called '{unknown}'. {suggest(unknown, trials)}")
+def _check_rows(rows: Sequence[str], known: Collection[str]) -> None:
+    if unknown := next((row for row in rows if plain_label(row) not in known), None):
+        raise LabError(f"There is no row or finished setting '{unknown}'. {suggest(unknown, known)}")
 
 
 def _selected(report: Report, table: Table, specification: Specification) -> Table:
     """Rows that name settings have chosen what the table is made of. Any others choose among its rows."""
-    rows, trials = specification.rows, _by_label(report)
-    if any(plain_label(row) not in trials for row in rows):
+    own_rows = {plain_label(row[0]) for row in table.rows}
+    _check_rows(specification.rows, own_rows | _by_label(report).keys())
+    if rows := [row for row in specification.rows if plain_label(row) in own_rows]:
         table = table.with_rows(rows)
     if specification.columns:
         table = table.with_columns(specification.columns)
@@ -194,12 +207,6 @@ def _caption(report: Report, item: ReportItem, specification: Specification) -> 
     caption = item.caption
     if specification.caption:
         caption = f"{report.style.say(specification.caption)} {caption.partition('. ')[2]}"
-    has_scores = specification.show not in (
-        "counts",
-        "classes",
-        "components",
-        "overlap",
-        "questions",
-        "published",
-    )
-    return f"{caption.strip()} {caption_protocol(report)}" if has_scores else caption
+    if isinstance(item.content, Chart) or specification.show in _WITHOUT_SCORES:
+        return caption.strip()
+    return f"{caption.strip()} {caption_protocol(report)}"

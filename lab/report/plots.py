@@ -29,7 +29,7 @@ def labelled_rows(
     for axes in all_axes:
         axes.set_ylim(len(labels) - 0.4, -0.6)
         axes.tick_params(axis="y", length=0)
-        axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+        axes.locator_params(axis="x", nbins=round(1.3 * width / panels), steps=[1, 2, 5, 10])
         axes.spines["left"].set_visible(False)
     return figure, all_axes
 

@@ -47,6 +47,10 @@ class Style:
         parts = [label] if self._has_name(label) else label.split(", ")
         return ", ".join(self.name(part if part in self.names else plain_label(part)) for part in parts)
 
+    def quoted(self, label: str) -> str:
+        """For a sentence, where a label's own commas would confuse."""
+        return ("«{}»" if self.language == "ru" else "“{}”").format(self.setting(label))
+
     def _has_name(self, label: str) -> bool:
         return label in self.names or plain_label(label) in self.names
 

@@ -59,7 +59,7 @@ def _leading_comparison(report: Report) -> Comparison | None:
 
 def _verdicts(report: Report, where: str = "") -> list[str]:
     best, ranked = report.real.ranked[0], report.real.ranked
-    name, metric = report.name(best), f"dev {score_name(report.metric)}"
+    name, metric = report.style.quoted(best.label), f"dev {score_name(report.metric)}"
     score = written(best.score(report.metric), 1) + where
     if len(ranked) == 1:
         on_test = best.score(report.metric, "test")
@@ -75,12 +75,12 @@ def _verdicts(report: Report, where: str = "") -> list[str]:
         ]
     among = _among(report, comparison)
     if not comparison.worse:
-        rivals = report.style.setting(others[0].name) if len(others) == 1 else f"the {len(others)} others"
+        rivals = report.style.quoted(others[0].name) if len(others) == 1 else f"the {len(others)} others"
         return [
             f"No setting{among} is clearly best: {name} has the highest {metric}, {score}, "
             f"but is tied with {rivals}."
         ]
-    if not (tied := [report.style.setting(each.name) for each in comparison.might_be_best[1:]]):
+    if not (tied := [report.style.quoted(each.name) for each in comparison.might_be_best[1:]]):
         lead = f"Use {name}: its {metric}, {score}, is clearly the highest{among}."
     else:
         ties = listed(tied) if len(tied) <= _MOST_TIES_NAMED else f"{len(tied)} others"
@@ -93,7 +93,7 @@ def _among(report: Report, comparison: Comparison) -> str:
         return ""
     family = report.leading_family
     return (
-        f" within {report.style.setting(family.name)}"
+        f" within {report.style.quoted(family.name)}"
         if family.results.ranked[1:]
         else " among the families' best"
     )
@@ -104,11 +104,11 @@ def _what_to_avoid(report: Report, worse: list[Standing]) -> str:
     assert worst.gap
     low, high = worst.gap.interval
     sentence = (
-        f"Avoid {report.style.setting(worst.name)}, which is {-worst.gap.points:.1f} points behind "
+        f"Avoid {report.style.quoted(worst.name)}, which is {-worst.gap.points:.1f} points behind "
         f"(95% interval {between((-high, -low))})"
     )
     if len(worse) == 2:
-        return f"{sentence}; {report.style.setting(worse[0].name)} is surely worse than the best too."
+        return f"{sentence}; {report.style.quoted(worse[0].name)} is surely worse than the best too."
     return (
         f"{sentence}; {len(worse) - 1} more are surely worse than the best." if worse[1:] else f"{sentence}."
     )
@@ -132,7 +132,7 @@ def _other_families(report: Report) -> str | None:
         rival = report.analysis.overall().systems[1]
         assert rival.gap
         name, doubt = (
-            report.style.setting(rival.name),
+            report.style.quoted(rival.name),
             "" if rival.gap.is_significant else ", which may be chance",
         )
         return f"The best of the other settings, {name}, is {abs(rival.gap.points):.1f} points behind{doubt}."

@@ -100,16 +100,17 @@ class Table:
     def with_columns(self, names: Sequence[str]) -> "Table":
         """The first column, which names the rows, and then those with these headings or keys.
 
-        `macro_f1` stands for the last of `dev.macro_f1` and `test.macro_f1`.
+        `macro_f1` stands for the last of `dev.macro_f1` and `test.macro_f1`, and `name?` may be absent.
         """
         places: dict[str, int] = {}
         for at, heading in enumerate(self.header):
             key = heading.key if isinstance(heading, Heading) else heading
             places |= {_key(name): at for name in (heading, key, key.rpartition(".")[2])}
         for name in names:
-            if _key(name) not in places:
+            if _key(name) not in places and not name.endswith("?"):
                 raise LabError(f"The table has no column '{name}'. {suggest(name, self.header)}")
-        return self.take(columns=[0, *(places[_key(name)] for name in names)])
+        keys = (_key(name.removesuffix("?")) for name in names)
+        return self.take(columns=[0, *(places[key] for key in keys if key in places)])
 
     def with_rows(self, names: Sequence[str]) -> "Table":
         """The rows that start with these texts."""

@@ -34,7 +34,7 @@ def level(plan, name, _):
     questions, shots = plan.settings.model.questions, plan.settings.data.shots
     is_long = questions.pad_to or (questions.lists_terms and questions.n == 10)
     meaning = {"swapped": -1.5, "empty": -3}.get(questions.control, 0)
-    return meaning + (questions.template == "definition") - bool(is_long) + min(shots or 0, 5) / 5 - 0.5
+    return meaning + 1.5 * (questions.template == "definition") - bool(is_long) + min(shots or 0, 5) / 5 - 0.5
 
 
 def wordings_study(folder, encoder, types=TYPES, templates=TEMPLATES, sizes=(2, 5, 10), **keys):
@@ -44,7 +44,17 @@ def wordings_study(folder, encoder, types=TYPES, templates=TEMPLATES, sizes=(2, 
     search = {TEMPLATE: list(templates), N: list(sizes)}
     data = {"shots": 5, "glossary": "nerel"}
     path = write_study(folder, encoder=encoder, data=data, model={"trunk": True}, search=search, **keys)
-    return finish_ranked_study(path, level)
+    return with_lengths(finish_ranked_study(path, level))
+
+
+def with_lengths(results):
+    """Ten terms are long, and so is the filler that matches them."""
+    for trial in results.trials:
+        is_long = "n=10" in trial.label or "padded" in trial.label
+        for run in trial.runs:
+            run.record.question_pieces = dict.fromkeys(run.record.questions, 60 if is_long else 20)
+            run.folder.write_record(run.record)
+    return results
 
 
 def shots_study(folder):

@@ -115,7 +115,7 @@ def test_published_scores_stand_apart_from_another_protocols(finish, monkeypatch
             "Nothing shows that the questions' meaning matters",
         ),
         ({"none": (0.8, 0.8), "swapped": (0.2,), "empty": (0.1,)}, "The questions' meaning matters"),
-        ({"none": (0.3, 0.9), "swapped": (0.3,), "empty": (0.1,)}, "Avoid {tag} 0"),
+        ({"none": (0.3, 0.9), "swapped": (0.3,), "empty": (0.1,)}, "Avoid “{tag} 0”"),
     ],
 )
 def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
@@ -123,9 +123,9 @@ def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
         return recalls[run.model.questions.control][number(run)]
 
     results = finish(recall, search={TEMPLATE: WORDINGS[:2]}, controls=True, seeds=[1, 2, 3, 4, 5])
-    assert findings(results)[1].startswith(verdict) and "Emptying the questions of {tag} 0 costs" in page_of(
-        results
-    )
+    assert findings(results)[1].startswith(
+        verdict
+    ) and "Emptying the questions of “{tag} 0” costs" in page_of(results)
     swapped, _ = (evidence := StudyAnalysis(results)).effect(evidence.groups[0]).controls
     own, _, _, control = (each.score("few_shot_macro_f1").mean for each in results.trials)
     assert swapped.gap.points == pytest.approx(own - control)
@@ -140,8 +140,8 @@ def test_a_control_is_held_against_its_own_wording_and_never_wins(finish):
     table = ranking_table(Report.of(results)).content
     assert table.rows[0][:2] == ["swapped (control)", "–"] and all(row for row, _ in table.bold)
     page = page_of(results)
-    assert "No setting scores above swapped (control)" in page and "tell the types apart" in page
-    assert "For {tag} " in page
+    assert "No setting scores above “swapped (control)”" in page and "tell the types apart" in page
+    assert "For “{tag} " in page
 
 
 @pytest.mark.parametrize(("sign", "words"), [(1, "in a similar order"), (-1, "in opposite orders")])

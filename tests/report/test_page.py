@@ -55,8 +55,8 @@ def test_the_report_leads_with_the_finding_and_ranks_by_dev(finish):
     results = finish([0.1, 0.1], [1, 1], score_test=True)
     path = write_report(results)
     page = read(path)
-    assert page.index("Use dropout=0.1: its dev micro F1, 100.0 ± 0.0, is clearly") < page.index("<img")
-    assert "Avoid dropout=0.0" in page and "On test, which chose nothing, dropout=0.1 scores 0.0 " in page
+    assert page.index("Use “dropout=0.1”: its dev micro F1, 100.0 ± 0.0, is clearly") < page.index("<img")
+    assert "Avoid “dropout=0.0”" in page and "On test, which chose nothing, “dropout=0.1” scores 0.0 " in page
     assert results.trials[0].records[0].data["dev"] in page and "torch 2.13.0" in page
     assert not re.search(r"https?:|<script", page)
     first, second = read_csv(path.parent / "tables/ranking.csv")
@@ -74,9 +74,9 @@ def test_the_spread_is_the_sample_deviation(finish):
     [
         ([[0.5], [1]], "a better setting can't be told from a luckier run"),
         ([[0.9, 0.4], [0.8, 1]], "No setting is clearly best"),
-        ([[1, 1], [1, 1], [0.1, 0.1]], "tied with dropout=0.1"),
+        ([[1, 1], [1, 1], [0.1, 0.1]], "tied with “dropout=0.1”"),
         ([[1], [0]], "1 run of 2 predicted nothing"),
-        ([[0.5, 0.5], [1, None]], "The only finished setting, dropout=0.0"),
+        ([[0.5, 0.5], [1, None]], "The only finished setting, “dropout=0.0”"),
         ([[None]], "nothing to rank"),
     ],
 )

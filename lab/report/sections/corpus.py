@@ -8,6 +8,7 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from lab.analysis.mistakes import FREQUENCY_GROUPS, frequency_groups
 from lab.analysis.trials import trial_corpus
+from lab.corpus import load_corpus
 from lab.corpus.statistics import statistics
 from lab.errors import LabError
 from lab.report.chart import COLOURS, Chart, styled
@@ -62,7 +63,10 @@ def _mentions(report: Report) -> dict[str, Mapping[str, int]]:
     """By split and type, as the first setting's first run read them."""
     trial = report.real_trials[0]
     with suppress(LabError):
-        counts = statistics(trial_corpus(report.results, trial))
+        corpus = trial_corpus(report.results, trial)
+        if report.study.type_folds:  # each run cuts other types, so none is typical
+            corpus = load_corpus(report.settings(trial).data.model_copy(update={"shots": None}))
+        counts = statistics(corpus)
         return {split: found.types for split, found in counts.items() if found.mentions}
     record = trial.records[0]
     gold = {split: getattr(record, split).types for split in report.splits}
@@ -72,10 +76,10 @@ def _mentions(report: Report) -> dict[str, Mapping[str, int]]:
 
 
 def _whose(report: Report) -> str:
-    if not departures(report):
+    if report.study.type_folds or not departures(report):
         return ""
     return " " + report.style.say(
-        "As read by the first run of {setting}.", setting=report.name(report.real_trials[0])
+        "As read by the first run of {setting}.", setting=report.style.quoted(report.real_trials[0].label)
     )
 
 

@@ -194,7 +194,7 @@ def scores_figure(comparison: Comparison, style: Style = PLAIN) -> Chart:
         panels[-1].axvline(0, color="black", linewidth=0.7, zorder=1)
         panels[-1].set_xlabel(style.say("Gap to the best"))
     write_beside(panels[-1], [f"{standing.mean:.1f}" for standing in systems], style.say("Mean"))
-    add_legend(figure, {style.say(name): mark for name, mark in marks.items() if name != "best"})
+    add_legend(figure, {style.say(name): mark for name, mark in marks.items()})
     return Chart(figure)
 
 
@@ -219,10 +219,10 @@ def verdicts(comparison: Comparison, style: Style = PLAIN) -> list[str]:
     """Which systems are tied with the best, and which are not."""
     if not any(standing.mean for standing in comparison.systems):
         return [f"No winner: every system has a {score_name(comparison.metric)} of 0."]
-    best, groups = style.setting(comparison.systems[0].name), dict[str, list[str]]()
+    best, groups = style.quoted(comparison.systems[0].name), dict[str, list[str]]()
     for standing in comparison.systems:
         if standing.gap:
-            entry = f"{style.setting(standing.name)} ({signed(standing.gap.points, 1)})"
+            entry = f"{style.quoted(standing.name)} ({signed(standing.gap.points, 1)})"
             groups.setdefault(_verdict(standing.gap), []).append(entry)
     openings = {
         "tied": f"Can't be told apart from the best ({best})",

@@ -26,6 +26,7 @@ _NOTE = "Each is the mean over pairs of settings that differ in nothing else, wi
 
 @register_section("What each factor does")
 def factors(report: Report, section: Section) -> None:
+    report = report.on("dev")
     families = [
         family for family in report.analysis.families if report.real.leaders and _effects(report, family)
     ]

@@ -17,14 +17,17 @@ _MOST_TYPES = 40
 
 @register_section("Length, overlap and types")
 def gain(report: Report, section: Section) -> None:
-    if not (found := telling_gain(report)):
-        return
-    first, second = _names(report, found)
-    section.gist = f"what the gap between {first} and {second} is made of"
-    gaps = "; ".join(f"{_points(gap)} of {score_name(metric)}" for metric, gap in found.gaps.items())
-    section.add(f"On {found.split}, the best wording, {first}, minus the worst, {second}, is {gaps}.")
-    section.add(_length(report, found), _overlap(found), gain_figure(report), gain_table(report))
-    section.add(_types(report, found), type_gaps_figure(report))
+    for split in report.splits:
+        if not (found := telling_gain(part := report.on(split))):
+            return
+        first, second = _names(report, found)
+        section.gist = f"what the gap between {first} and {second} is made of"
+        gaps = " and ".join(f"{_points(gap)} of {score_name(metric)}" for metric, gap in found.gaps.items())
+        section.add(f"On {split}, the best wording, {first}, leads the worst, {second}, by {gaps}.")
+        section.add(_length(report, found), _overlap(found), _types(report, found))
+        if split == "dev":
+            section.add(gain_figure(part), type_gaps_figure(part))
+        section.fold(gain_table(part))
 
 
 def telling_gain(report: Report) -> Gain | None:
@@ -42,27 +45,30 @@ def telling_gain(report: Report) -> Gain | None:
 
 def summary(report: Report, found: Gain, is_named: bool) -> str | None:
     """How much of the gap is length and overlap. `is_named` if the sentence before gave that very gap."""
-    parts = []
+    shares = {}
     if length := found.length:
-        parts.append(
-            f"length accounts for {'' if length.is_matched else 'about '}{_points(length.from_length)}"
-        )
-    if found.overlap and (share := found.overlap.from_overlap):
-        verb = "for" if parts else "accounts for"
-        measure = (
-            "" if report.metric.endswith(found.overlap.measure) else f" of {_MEASURES[found.overlap.measure]}"
-        )
-        parts.append(f"overlap between the questions and the mentions {verb} {_points(share)}{measure}")
-    if not parts:
+        shares["length"] = _share(length.from_length, "" if length.is_matched else "about ", "")
+    if found.overlap and (gap := found.overlap.from_overlap):
+        measure = found.overlap.measure
+        unit = "" if report.metric.endswith(measure) else f" of {_MEASURES[measure]}"
+        shares["overlap with the mentions"] = _share(gap, "", unit)
+    if not shares:
         return None
-    gap = "that gap" if is_named else "the gap between {} and {}".format(*_names(report, found))
-    wins = f", which shows on {found.types.wins} of {len(found.types.gaps)} types" if found.types else ""
-    untested = "" if found.length else "; no control measured the share of length"
-    return f"Of {gap}{wins}, {', and '.join(parts)}{untested}."
+    whole = "that gap" if is_named else "the gap between {} and {}".format(*_names(report, found))
+    if found.types:
+        whole += f", which shows on {found.types.wins} of {len(found.types.gaps)} types"
+    parts = ", and ".join(f"{cause} accounts for {share}" for cause, share in shares.items())
+    return f"Of {whole}, {parts}{'' if found.length else '; no control measured what length does'}."
+
+
+def _share(gap: Gap, hedge: str, unit: str) -> str:
+    if gap.is_significant:
+        return f"{hedge}{plain(gap.points)} points{unit} ({between(gap.interval)})"
+    return f"no clear part ({between(gap.interval)} points{unit})"
 
 
 def _names(report: Report, found: Gain) -> tuple[str, str]:
-    return report.style.setting(found.first), report.style.setting(found.second)
+    return report.style.quoted(found.first), report.style.quoted(found.second)
 
 
 def _points(gap: Gap) -> str:
@@ -73,12 +79,12 @@ def _length(report: Report, found: Gain) -> str | None:
     if not (length := found.length):
         return None
     shorter, longer = (
-        f"{report.style.setting(label)} ({length.pieces[label]:.0f} pieces)"
+        f"{report.style.quoted(label)} ({length.pieces[label]:.0f} pieces)"
         for label in (length.shorter, length.longer)
     )
     source = f"Padding {shorter} with filler to the length of {longer}"
     if not length.is_matched:
-        control = report.style.setting(length.control)
+        control = report.style.quoted(length.control)
         source = f"The cost of filler in {control}, scaled to the step from {shorter} to {longer},"
     return (
         f"Length. {source} accounts for {_points(length.from_length)} of the gap, "
@@ -133,7 +139,7 @@ def gain_table(report: Report) -> ReportItem | None:
         for name, group in found.overlap.groups.items()
     ]
     header = ["Mentions", "Count", Label(found.first), Label(found.second), "Points", "95% low", "95% high"]
-    return ReportItem("gain", Table(header, rows), _overlap_caption(report, found))
+    return ReportItem(f"{found.split}-gain", Table(header, rows), _overlap_caption(report, found))
 
 
 @register_figure("gain")

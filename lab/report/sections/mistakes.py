@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def mistakes(report: Report, section: Section) -> None:
         return
     best, outputs = report.best, best_outputs(report)
     found = analyse_mistakes(outputs)
-    section.gist = f"of {report.name(best)}"
+    section.gist = f"of {report.style.quoted(best.label)}"
     section.add(whose(report))
     if report.settings(best).model.asked != "all" and not report.study.type_folds:
         section.add("Its gold has only the types that it asks, so depth and confusion ignore the others.")
@@ -78,7 +79,9 @@ def best_outputs(report: Report) -> Outputs:
 
 
 def whose(report: Report) -> str:
-    text = report.style.say("For {setting} on {split}.", setting=report.name(report.best), split=report.split)
+    text = report.style.say(
+        "For {setting} on {split}.", setting=report.style.quoted(report.best.label), split=report.split
+    )
     return (
         f"{text} {report.style.say('Counts are sums over its seeds.')}" if report.best.repeats[1:] else text
     )
@@ -222,6 +225,8 @@ def confusion_figure(found: Mistakes, style: Style = PLAIN, types: list[str] | N
     labels = [style.name(names[at]) for at in shown]
     texts = [[f"{share:.0f}" if share >= 0.5 else "" for share in row] for row in shares]
     figure = heat_map(shares, labels, labels, width, texts, vmax=100)
+    for axes, line in product(figure.axes, np.arange(0.5, len(shown) - 1)):  # to lead the eye to the labels
+        axes.axhline(line, color="#dde3e9", linewidth=0.3)
     figure.axes[0].set_ylabel(style.say("Gold"))
     figure.axes[-1].set_xlabel(style.say("Predicted, % of the row"))
     return Chart(figure)

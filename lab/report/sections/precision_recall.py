@@ -27,12 +27,12 @@ def precision_recall(report: Report, section: Section) -> None:
 
 def disagreement_summary(report: Report, found: Disagreement) -> str:
     objective, twin = map(score_name, found.metrics)
-    best, twins_best = map(report.style.setting, found.bests)
+    best, twins_best = map(report.style.quoted, found.bests)
     order = "" if found.correlation is None else f" Their orders correlate at {signed(found.correlation)}."
     if not found.disagree:
         return f"The two scores, {objective} and {twin}, agree that {best} is highest.{order}"
     if best == twins_best:
-        detail = f"they differ on {listed([report.style.setting(label) for label in found.reversed])}"
+        detail = f"they differ on {listed([report.style.quoted(label) for label in found.reversed])}"
     else:
         detail = f"{objective} puts {best} first, and {twin} puts {twins_best} first"
     return f"The two scores disagree: {detail}.{order} F1 depends on the threshold, and AP doesn't."

@@ -12,6 +12,10 @@ from lab.report.table import Cell, Label, Table
 from lab.study.results import TrialResult
 
 _MOST_SETTINGS = 20
+_SLOT_NOTES = {
+    "examples": "The examples are n of the type's training mentions.",
+    "components": "The components are n lemmas from the type's training mentions.",
+}
 
 
 @register_section("Questions")
@@ -68,4 +72,8 @@ def explanations(report: Report) -> dict[str, str]:
     wordings = [
         wording for settings in filter(None, map(questions_of_run, records)) for wording in settings.members()
     ]
-    return models | {each.template: each.pattern() for each in wordings if each.pattern() != each.template}
+    return models | {
+        wording.template: " ".join([wording.pattern(), _SLOT_NOTES.get(wording.template, "")]).strip()
+        for wording in wordings
+        if wording.pattern() != wording.template
+    }

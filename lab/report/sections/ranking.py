@@ -18,6 +18,7 @@ from lab.scoring import METRICS
 from lab.study.results import Split, StudyResults, Summary, TrialResult
 
 WORSE = "†"
+_QUOTED = " (quoted)"
 _RESULT_COLUMNS = {
     "general_macro_precision": ("General", "P"),
     "general_macro_recall": ("General", "R"),
@@ -89,7 +90,8 @@ def pareto_table(report: Report) -> ReportItem | None:
 @register_table("results")
 def results_table(report: Report) -> ReportItem:
     """After plain full training, any published scores follow the study's own."""
-    published = {} if departures(report) else _published(report)
+    is_wanted = not report.rows or any(row.endswith(_QUOTED) for row in report.rows)
+    published = _published(report) if is_wanted and not departures(report) else {}
     names = _result_names(report) if published else _scored(report, _result_names(report))
     rows: list[list[Cell]] = [
         [Label(trial.label), "this study", *(_score(report, trial, name, report.split) for name in names)]
@@ -101,9 +103,7 @@ def results_table(report: Report) -> ReportItem:
     if not published:
         return ReportItem("results", table.take(columns=[0, *range(2, len(table.header))]), caption)
     table = replace(table, cells=rows + _quoted_rows(published, names), rules=frozenset([len(rows)]))
-    caption += " " + report.style.say(
-        "The rows beneath the rule are quoted from their papers, and are on test."
-    )
+    caption += " " + report.style.say("Quoted rows come from their papers, and are on test.")
     if report.split != "test":
         caption += " " + report.style.say("They don't compare with scores on dev.")
     return ReportItem("results", table, caption, published["note"])
@@ -172,7 +172,7 @@ def _result_header(report: Report, names: Sequence[str]) -> list[str]:
 
 def _quoted_rows(published: dict[str, Any], names: Sequence[str]) -> list[list[Cell]]:
     return [
-        [Label(f"{system['name']} (quoted)"), system["source"], *map(system.get, names)]
+        [Label(system["name"] + _QUOTED), system["source"], *map(system.get, names)]
         for system in published["systems"]
     ]
 

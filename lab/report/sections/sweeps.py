@@ -99,28 +99,39 @@ def learning_curve_summary(report: Report) -> list[str]:
     winners = [highest(value) for value in values]
     leader = max(lines, key=winners.count)
     own = [value for value in values if value in lines[leader]]
-    course = ", ".join(f"{mean(lines[leader][value]):.1f} at {_written(value, report)}" for value in own)
+    course = _by_shots({_written(value, report): f"{mean(lines[leader][value]):.1f}" for value in own})
     score = f"dev {score_name(report.metric)}"
     if len(lines) == 1:
-        return [f"By the number of shots, the {score} is {course}."]
+        return [f"With k shots, the {score} is {course}."]
     wins = [
         _written(value, report) for value, winner in zip(values, winners, strict=True) if winner == leader
     ]
     where = "every number of shots" if len(wins) == len(values) else f"{listed(wins, _MOST_TICKS)} shots"
-    sentences = [f"{report.style.setting(leader)} is highest at {where}: its {score} is {course}."]
+    sentences = [f"{report.style.quoted(leader)} is highest at {where}: its {score} is {course}."]
     for rival in [label for label in lines if label != leader][:_MOST_RIVALS]:
         shared = [value for value in own if value in lines[rival]]
         with suppress(LabError):
             gaps = {value: report.analysis.gap(lines[leader][value], lines[rival][value]) for value in shared}
-            leads = [
-                f"{signed(gap.points, 1)} at {_written(value, report)}"
-                + ("" if gap.is_significant and gap.covers_seeds else " (may be chance)")
+            leads = {_written(value, report): signed(gap.points, 1) for value, gap in gaps.items()}
+            unsure = [
+                _written(value, report)
                 for value, gap in gaps.items()
+                if not (gap.is_significant and gap.covers_seeds)
             ]
-            sentences += (
-                [f"Its lead over {report.style.setting(rival)} is {', '.join(leads)}."] if leads else []
+            doubt = (
+                f"; at {listed(unsure, _MOST_TICKS)} that may be chance"
+                if unsure
+                else ", all clear of chance"
             )
+            if leads:
+                sentences.append(f"Its lead over {report.style.quoted(rival)} is {_by_shots(leads)}{doubt}.")
     return sentences
+
+
+def _by_shots(numbers: dict[str, str]) -> str:
+    """`12.0 at k = 0, 25.1 at 1 and 40.3 at 5`."""
+    parts = [f"{number} at {shots}" for shots, number in numbers.items()]
+    return listed(parts, len(parts)).replace(" at ", " at k = ", 1)
 
 
 def _name(report: Report, path: str) -> str:

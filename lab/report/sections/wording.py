@@ -26,7 +26,7 @@ from lab.report.sections.differences import MOST_ROWS, draw_standing, gap_cells
 from lab.report.sections.ranking import WORSE, legend, surely_worse
 from lab.report.style import PAGE
 from lab.report.table import Cell, Heading, Label, Place, Table, with_best_in_bold
-from lab.report.words import between, chance, score_name
+from lab.report.words import between, chance, listed, score_name
 from lab.study.results import TrialResult
 
 _MOST_GROUPS = 4
@@ -40,6 +40,7 @@ _ALTERATIONS = {
 
 @register_section("Does the wording matter?")
 def wording(report: Report, section: Section) -> None:
+    report = report.on("dev")
     groups = compared_groups(report)
     for number, group in enumerate(groups[:_MOST_GROUPS], 1):
         where = f"{report.style.setting(group.name)}. " if group.name else ""
@@ -51,6 +52,11 @@ def wording(report: Report, section: Section) -> None:
             figure = wording_figure(report, group) if group.controls else None
             for item in filter(None, [figure, wording_table(report, group), controls_table(report, group)]):
                 section.add(replace(item, name=numbered(item.name, number), caption=where + item.caption))
+    tested = {control.label for group in groups for control in group.controls if group.counterpart(control)}
+    if untested := [each.label for each in report.trials if control_kind(each) and each.label not in tested]:
+        report.left_out.append(
+            f"Tests of {listed(untested)}. No setting differs from them in the control alone."
+        )
     section.add(only_first(_MOST_GROUPS, len(groups), "groups of wordings"))
     section.gist = "the controls, each wording's length, and the types that it wins"
 
@@ -77,7 +83,7 @@ def meaning_summary(report: Report) -> str | None:
         "The questions' meaning matters" if is_shown else "Nothing shows that the questions' meaning matters"
     )
     side = "lower" if test.gap.points >= 0 else "higher"
-    against, points = report.style.setting(test.against), abs(test.gap.points)
+    against, points = report.style.quoted(test.against), abs(test.gap.points)
     return (
         f"{lead}: with its questions swapped between the types, {against} scores {points:.1f} points "
         f"{side} than with its own."
@@ -90,7 +96,7 @@ def _control(report: Report, test: ControlTest) -> str:
     doubt = "" if gap.is_significant else ", which may be chance"
     interval = gap.interval if gap.points >= 0 else (-gap.interval[1], -gap.interval[0])
     sentence = (
-        f"{alteration.format(report.style.setting(test.against))} {verb} {abs(gap.points):.1f} points "
+        f"{alteration.format(report.style.quoted(test.against))} {verb} {abs(gap.points):.1f} points "
         f"({between(interval)}){doubt}."
     )
     if test.kind == "empty":

@@ -2,14 +2,18 @@
 tables:
   mrc-table-1:
     show: counts
-    columns: [Train, Test]
+    columns: [Train, "Test?"]
     width: column
   mrc-table-2:
     show: results
     order: study
     columns:
-      [general_macro_precision, general_macro_recall, general_macro_f1,
-       few_shot_macro_precision, few_shot_macro_recall, few_shot_macro_f1]
+      - general_macro_precision?
+      - general_macro_recall?
+      - general_macro_f1?
+      - few_shot_macro_precision?
+      - few_shot_macro_recall?
+      - few_shot_macro_f1?
     width: page
     names: &wordings
       keyword: Keyword
@@ -25,7 +29,7 @@ tables:
       definition_examples, n=10: Definition + 10 examples
   mrc-table-3:
     show: components
-    columns: [Terms, "% of tokens N=2", "% of tokens N=5", "% of tokens N=10"]
+    columns: ["Terms?", "% of tokens N=2", "% of tokens N=5", "% of tokens N=10"]
     width: page
 figures:
   mrc-figure-1:

@@ -85,6 +85,7 @@ worse: хуже
 better: лучше
 worse on this seed: хуже в этом запуске
 better on this seed: лучше в этом запуске
+best: лучшая
 tied: не отличается
 surely worse: значимо хуже
 surely better: значимо лучше
@@ -205,8 +206,8 @@ The search's best settings, trained again on fresh seeds.: Лучшие наст
 "The Pareto front on dev: no setting beats one of these on both objectives.":
   "Фронт Парето на dev: ни одна настройка не превосходит эти сразу по обеим метрикам."
 "Precision (P), recall (R) and F1 on {split}.": "Точность (P), полнота (R) и F1 на {split}."
-The rows beneath the rule are quoted from their papers, and are on test.:
-  Строки под чертой взяты из статей и получены на test.
+Quoted rows come from their papers, and are on test.:
+  Результаты из статей получены на test.
 They don't compare with scores on dev.: С результатами на dev они несопоставимы.
 Published scores on test, from full training, for reference only.:
   Опубликованные результаты на test при полном обучении, только для справки.
