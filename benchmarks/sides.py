@@ -19,7 +19,7 @@ from lab.models.catalogue import build_model
 from lab.models.kinds import ModelSettings
 from lab.models.neural import NeuralModel
 from lab.neural.device import autocast
-from lab.neural.windows import cut_windows
+from lab.neural.windows import cut_texts
 
 Result = dict[str, float]
 
@@ -110,14 +110,14 @@ def without_encoder(workload: Workload, kind: str, count: int) -> Result:
 
 
 def _forget_texts() -> None:
-    cut_windows.cache_clear()
+    cut_texts.cache_clear()
     russian_arcs.cache_clear()
 
 
 def _time_fit(model: NeuralModel, sample: list[Document]) -> float:
     """Loading the weights happens once a run, so it is left out, as it is for the baseline."""
-    build, loading = model._build_network, []
-    model._build_network = lambda *how: loading.append(timed(lambda: build(*how)))
+    build, loading = model.build_network, []
+    model.build_network = lambda *how: loading.append(timed(lambda: build(*how)))
     del model.encoder
     _forget_texts()
     return timed(lambda: model.fit(sample)) - loading[0]

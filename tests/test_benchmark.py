@@ -1,6 +1,6 @@
 from benchmarks import speed
 from benchmarks.workload import Workload, read_sentences
-from lab.models.kinds import KINDS
+from lab.models import MODELS
 
 
 def test_the_benchmark_times_every_side(tiny_corpus, tiny_bert, monkeypatch):
@@ -19,5 +19,5 @@ def test_the_benchmark_times_every_side(tiny_corpus, tiny_bert, monkeypatch):
 def test_the_benchmark_times_every_baseline(tiny_corpus, tiny_bert, monkeypatch):
     monkeypatch.setattr(speed, "alone", lambda name, side, *arguments: side(*arguments))
     results = speed.measure_baselines(Workload(*read_sentences(tiny_corpus), str(tiny_bert), "cpu", 0.05))
-    assert set(results["whole_corpus"]) == set(KINDS) - {"joint", "one_pass", "ensemble"}
+    assert set(results["whole_corpus"]) == set(MODELS) - {"joint", "one_pass", "ensemble"}
     assert all(ratio > 0 for ratio in results["times_the_floor"].values())

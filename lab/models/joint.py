@@ -21,7 +21,7 @@ from lab.neural.device import batch_pieces, to_device
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
 from lab.neural.question_vectors import QuestionVectors
 from lab.neural.readings import Readings, asking_chances, sample_readings
-from lab.neural.screen import best_scores, fit_screens, open_screens, read_alone
+from lab.neural.screen import best_scores, fit_screens, open_screens, read_alone, worth_fitting_on
 from lab.neural.tokenizer import Frame
 from lab.neural.training import Step
 from lab.neural.windows import Window
@@ -90,9 +90,12 @@ class JointReader(Reader[JointSettings]):
 
     def finish_training(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> None:
         if self.settings.screen:
+            chosen = worth_fitting_on(gold)
             with self.predicting():
-                read = read_alone(self.encoder, self.tokenizer.frame(), windows)
-                self._set_screens(fit_screens(read, gold, len(self.types)))
+                read = read_alone(
+                    self.encoder, self.tokenizer.frame(), [windows[number] for number in chosen]
+                )
+                self._set_screens(fit_screens(read, [gold[number] for number in chosen], len(self.types)))
 
     def draw_readings(
         self,

@@ -17,7 +17,6 @@ from lab.errors import LabError
 from lab.models.defaults import Defaults
 from lab.models.network import FREE_MEMORY, AnyNeuralSettings, NetworkModel
 from lab.models.settings import SpanSettings
-from lab.neural import pretrained
 from lab.neural.batching import Batch, places_in_runs, shuffled_batches, sorted_batches
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.device import autocast, batch_pieces, explain_out_of_memory, predicts_in_int8
@@ -296,7 +295,7 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
     def settled(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> AnyNeuralSettings:
         """The settings, with what they left open fitted to this training set."""
         readings = len(self._draw_epoch(windows, gold, np.random.default_rng(0)))
-        width = pretrained.load_config(self.source).hidden_size
+        width = self.width
         sentences = (
             round(_lengths(windows).mean() / _SENTENCE_PIECES) if self.settings.context == "joined" else 1
         )

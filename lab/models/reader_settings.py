@@ -1,7 +1,8 @@
 """The readers' settings. No torch here, so that checking a file is instant."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -11,6 +12,9 @@ from lab.models.settings import SpanSettings, no_effect
 from lab.models.task import Task
 from lab.questions import build_wordings, draw_wordings
 from lab.questions.settings import QuestionSettings
+
+if TYPE_CHECKING:
+    from lab.models.manifest import Manifest
 
 
 class ReaderSettings(SpanSettings):
@@ -52,16 +56,25 @@ class ReaderSettings(SpanSettings):
             return draw_wordings(task.corpus, task.types, self.long_wordings)
         return self._wordings(task) if self._has_set(task) else None
 
+    def inherited(self, start: "Manifest", rename: Mapping[str, str], task: Task) -> dict[str, Any]:
+        """A renamed type keeps the question that the model knows it by, unless the run words it itself."""
+        changes, known = super().inherited(start, rename, task), defaultdict(list)
+        for old, new in rename.items():
+            if start.questions[old] and new in task.types and new not in self.questions.per_type:
+                known[new].append(start.questions[old])
+        overrides = {name: " ".join(wordings) for name, wordings in known.items()} | self.questions.overrides
+        return changes | {"questions": self.questions.model_copy(update={"overrides": overrides})}
+
     def _has_set(self, task: Task) -> bool:
         return any(len(self.questions.wordings(name)) > 1 for name in task.types)
 
     def _wordings(self, task: Task) -> dict[str, list[str]]:
-        def count_pieces(texts: Sequence[str]) -> list[int]:
-            from lab.neural.tokenizer import get_tokenizer
+        def count(texts: Sequence[str]) -> list[int]:
+            from lab.neural.tokenizer import count_pieces
 
-            return [len(pieces) for pieces, _ in get_tokenizer(self.encoder_for(task.language)).split(texts)]
+            return count_pieces(self.encoder_for(task.language), texts)
 
-        return build_wordings(task.corpus, self.questions, task.types, count_pieces)
+        return build_wordings(task.corpus, self.questions, task.types, count)
 
     def trunk_model(self) -> Self:
         changes = self.defaults_of("questions") | {"redraw_questions": True}

@@ -1,6 +1,6 @@
 """Fetching an encoder's files, by name or from a folder.
 
-transformers takes seconds to import, and a saved model may not need it, so it is imported at first use.
+torch and transformers take seconds to import, and not every caller needs them, so they come at first use.
 """
 
 import json
@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 from safetensors import SafetensorError
 from tokenizers import AddedToken, Regex, Tokenizer, normalizers
-from torch import nn
 
 from lab.neural.revisions import pin, split_revision, unusable
 
@@ -112,6 +111,7 @@ def with_thai_spaces(backend: Tokenizer) -> Tokenizer:
 
 def load_network(name: str, attention: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`attention` takes the place of the library's own."""
+    from torch import nn
     from transformers import AttentionInterface, AutoModel
 
     if attention:

@@ -32,6 +32,16 @@ def pin(encoder: str, config_file: str = "config.json") -> str:
     return f"{name}@{Path(config).parent.name}"  # the cache keeps each commit's files in a folder of its name
 
 
+def folder_at_hand(encoder: str) -> Path:
+    """Where those of the encoder's files are that need no download."""
+    if _is_folder(encoder):
+        return Path(encoder)
+    from huggingface_hub import try_to_load_from_cache
+
+    name, commit = split_revision(pin(encoder))
+    return Path(str(try_to_load_from_cache(name, "config.json", revision=commit))).parent
+
+
 def unusable(encoder: str, cause: object) -> LabError:
     return LabError(
         f"Cannot load the encoder '{encoder}': {str(cause).strip().splitlines()[0]}\n"

@@ -17,7 +17,7 @@ from lab.neural.windows import FIRST_PIECE, LAST_PIECE, Window
 
 _DEPTH_SHARE = 2 / 3  # higher layers have specialised in answering the question
 _SHRINKAGE = 0.1  # of the covariance, which a few sentences can't estimate alone
-_LEAST_MENTIONS = 5
+_LEAST_MENTIONS, _EMPTY_WINDOWS = 5, 600
 
 
 class WordStates(NamedTuple):
@@ -38,6 +38,13 @@ def read_alone(encoder: Encoder, frame: Frame, windows: Sequence[Window]) -> Ite
 def open_screens(types: int, width: int) -> torch.Tensor:
     """They score every word 1."""
     return torch.cat([torch.zeros(types, width), torch.ones(types, 1)], 1)
+
+
+def worth_fitting_on(gold: Sequence[np.ndarray]) -> np.ndarray:
+    """The windows with a mention, and enough others to show what words are like."""
+    is_empty = np.array([len(mentions) == 0 for mentions in gold])
+    empty = np.flatnonzero(is_empty)
+    return np.append(np.flatnonzero(~is_empty), empty[:: len(empty) // _EMPTY_WINDOWS + 1])
 
 
 def fit_screens(read: Iterable[WordStates], gold: Sequence[np.ndarray], types: int) -> torch.Tensor:

@@ -13,7 +13,7 @@ import tokenizers
 from lab.files import write_text
 from lab.language.visible import VisibleText
 from lab.neural import pretrained
-from lab.neural.revisions import unusable
+from lab.neural.revisions import folder_at_hand, unusable
 
 _TEXTS_AT_ONCE = 1024  # the library's encodings are many times the size of the arrays that we keep
 _POSITIONS_FROM_ZERO = "bert", "distilbert", "electra"  # other families may keep two for the padding
@@ -118,3 +118,13 @@ def _read_backend(folder: str) -> Any:
 
 get_tokenizer = pretrained.cached_by_encoder(Tokenizer)
 get_saved_tokenizer = pretrained.cached_by_encoder(partial(Tokenizer, saved=True))
+
+
+def count_pieces(encoder: str, texts: Sequence[str]) -> list[int]:
+    """For planning, which needn't wait for transformers where the encoder's files spell its tokenizer out."""
+    folder = folder_at_hand(encoder)
+    is_spelt_out = all((folder / file).is_file() for file in ("tokenizer.json", "tokenizer_config.json"))
+    if is_spelt_out and pretrained.read_saved(str(folder), "config.json").get("model_type") == "camembert":
+        is_spelt_out = False  # it may be WangchanBERTa
+    tokenizer = get_saved_tokenizer(str(folder)) if is_spelt_out else get_tokenizer(encoder)
+    return [len(pieces) for pieces, _ in tokenizer.split(texts)]
