@@ -33,7 +33,7 @@ class _ShowByDefault(TyperGroup):
 
 app = typer.Typer(
     cls=_ShowByDefault,
-    help="See what templates ask, with `lab questions CORPUS`, or search for better wordings.",
+    help="See what templates ask, or search for better wordings. `lab questions CORPUS` is short for `show`.",
     no_args_is_help=True,
 )
 

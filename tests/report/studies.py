@@ -2,10 +2,9 @@
 
 import random
 
-from tests.analysis.scripted import finish_ranked_study
-
 from lab.corpus.formats import native
 from lab.document import Document, Mention
+from tests.analysis.scripted import finish_ranked_study
 from tests.study.helpers import TEMPLATE, N, write_study
 
 TYPES = ["PROFESSION", "STATE_OR_PROVINCE", "WORK_OF_ART", "ORGANIZATION", "CITY", "LAW"]

@@ -137,7 +137,7 @@ def test_similar_words_are_the_nearest():
     similar = SimilarWords(
         ["Врач и мэр, 5: село"], RUSSIAN, lambda words: np.array([places[w] for w in words])
     )
-    assert list(similar(["город"]))[0] == "село"
+    assert next(similar(["город"])) == "село"
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,8 @@ class Pack(NamedTuple):
 
 
 def join(packs: Sequence[Pack]) -> Pack:
-    text, mentions = "", ()
+    text = ""
+    mentions: tuple[Mention, ...] = ()
     for pack in packs:
         if text:
             text += " " if text.endswith((".", "!", "?")) else ". "

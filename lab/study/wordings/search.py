@@ -6,6 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import accumulate
@@ -20,6 +21,7 @@ from lab.questions.material import read_phrases
 from lab.questions.searched import SearchedFile, SupportWordings
 from lab.registry import load_plugin, plugin_files
 from lab.runs import train
+from lab.runs.folder import check_needs
 from lab.runs.plan import RunPlan
 from lab.study.file import Study, read_study
 from lab.study.planning import Planner
@@ -55,6 +57,8 @@ def search_wordings(
     unfinished = [search for search in searches if not replace(search).is_finished()]
     for trunk in {search.trunk.id: search.trunk for search in unfinished}.values():
         train(trunk.settings, workspace.runs, part_of(progress, 0, 1, "trunk"), on_note)
+    for search in unfinished:
+        check_needs(search.plan, workspace.runs)
 
     by_type = defaultdict(list)
     supports: dict[str, SupportWordings] = {}
@@ -106,9 +110,15 @@ def _run_all(
         ]
     outcomes = []
     with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (plugin_files(), workers)) as pool:
-        for outcome in pool.map(SupportSearch.run, searches):
-            outcomes.append(outcome)
-            progress("searching", len(outcomes) / count)
+        try:
+            for outcome in pool.map(SupportSearch.run, searches):
+                outcomes.append(outcome)
+                progress("searching", len(outcomes) / count)
+        except BrokenProcessPool as error:
+            raise LabError(
+                "A worker was killed, perhaps for want of memory. Run the command again with fewer "
+                "--workers, and it goes on where it stopped."
+            ) from error
     return outcomes
 
 
