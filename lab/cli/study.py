@@ -236,6 +236,21 @@ def clean(
             typer.echo(f"Nothing was deleted. --yes would free {size}.")
 
 
+@app.command()
+def bundle(
+    path: StudyArgument,
+    out: Annotated[Path, typer.Argument(help="A new folder.")],
+    overrides: SetOption = None,
+    text: Annotated[bool, typer.Option(help="Include the scored texts and the questions.")] = True,
+) -> None:
+    """Write what a reviewer needs to rebuild the study's tables, with no weights."""
+    from lab.report.context import Report
+    from lab.study.bundle import write_bundle
+
+    runs = write_bundle(Report.read(_read(path, overrides), Workspace.find()).results, out, text)
+    typer.echo(printable(f"{runs} runs are in {out}. Its README.md says how to rebuild the tables."))
+
+
 app.command("import")(import_study)
 
 

@@ -2,6 +2,7 @@
 
 from lab.models.baselines import settings as _baselines
 from lab.models.baselines.ensemble_settings import EnsembleSettings
+from lab.models.baselines.gliner_settings import GlinerSettings
 from lab.models.kinds import DEFAULT_KIND, MODELS, register_model, settings_class, stored_settings
 from lab.models.reader_settings import JointSettings, OnePassSettings
 from lab.models.settings import CommonSettings, NeuralSettings, SpanSettings
@@ -33,4 +34,5 @@ register_model("locate_label", _baselines.LocateLabelSettings)(
     "lab.models.baselines.locate_label:LocateLabel"
 )
 register_model("sodner", _baselines.SodnerSettings)("lab.models.baselines.sodner:Sodner")
+register_model("gliner", GlinerSettings)("lab.models.baselines.gliner:Gliner")
 register_model("ensemble", EnsembleSettings)("lab.models.baselines.ensemble:Ensemble")

@@ -234,9 +234,7 @@ def test_a_worker_gets_a_plugin_that_it_cannot_see_and_then_an_edited_one(worksp
     def questions(word):
         forget_plugins()
         plugin = workspace.root / "slot.py"
-        plugin.write_text(
-            f"import lab\n\n@lab.register_slot('mine')\ndef mine(subject):\n    return subject.tag + {word!r}\n"
-        )
+        plugin.write_text(f"import lab\nlab.register_slot('mine')(lambda subject: subject.tag + {word!r})")
         load_plugin(plugin)
         executor = open_executor(workspace, machines.address)
         plugin.unlink()

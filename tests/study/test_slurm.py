@@ -23,7 +23,10 @@ from tests.study.servers import HOST, wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
 # A job's id is that of its process.
-RUN_THE_JOB = 'cp "$1" "$HERE/job"; bash "$HERE/job" >"$HERE/log" 2>&1 & echo $! >>"$HERE/jobs"; echo "Submitted batch job $!"'
+RUN_THE_JOB = """cp "$1" "$HERE/job"
+bash "$HERE/job" >"$HERE/log" 2>&1 &
+echo $! >>"$HERE/jobs"
+echo Submitted batch job $!"""
 ON_LOOPBACK = {
     "jobqueue.slurm.scheduler-options": {"host": HOST},
     "jobqueue.slurm.worker-extra-args": ["--host", HOST],
@@ -74,7 +77,7 @@ def test_a_study_runs_on_a_job_under_tls_with_no_pages(slurm, study, workspace, 
     with pytest.raises((OSError, TypeError)):
         Client(scheduler.address, timeout=0.3, security=Security.temporary(), set_as_default=False)
     keys = list(spaced.runs.glob("slurm/.keys-*/*"))
-    assert len(keys) == 3 and {stat.S_IMODE(key.stat().st_mode) for key in keys} == {0o600}
+    assert len(keys) == 2 and {stat.S_IMODE(key.stat().st_mode) for key in keys} == {0o600}
 
     assert run_study(study, spaced, executor=executor).counts()["complete"] == 1
     assert re.findall("#SBATCH (.*)", (commands / "job").read_text()) == [

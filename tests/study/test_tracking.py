@@ -111,9 +111,8 @@ def test_a_users_views_outlast_sync_and_the_scoring_of_test(scripted, workspace,
 
 
 def test_a_study_runs_without_mlflow_and_sync_logs_it_later(scripted, workspace, mlflow_tree):
-    with patch("lab.study.tracking.link.find_spec", return_value=None):
-        with pytest.warns(UserWarning) as notes:
-            results = scripted.run(seeds=[1, 2])
+    with patch("lab.study.tracking.link.find_spec", return_value=None), pytest.warns(UserWarning) as notes:
+        results = scripted.run(seeds=[1, 2])
     assert sum("MLflow is not installed" in str(note.message) for note in notes) == 1
     assert not database.study_experiments(database.connect(workspace))
     sync_study(results.study, workspace)

@@ -16,7 +16,7 @@ from typing import Any
 
 import dask
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
-from distributed import Client, Security
+from distributed import Client, Security, Status
 
 from lab.errors import LabError
 from lab.study.cluster.executor import GPU, DaskExecutor
@@ -47,7 +47,7 @@ class SlurmExecutor(DaskExecutor):
         self.waiting = "waiting for Slurm to start a worker"
         with ExitStack() as stack:
             keys = stack.enter_context(TemporaryDirectory(prefix=".keys-", dir=self._logs))
-            self._cluster = stack.enter_context(_cluster(self._logs, keys))
+            self._cluster = stack.enter_context(_cluster(self._logs, _new_keys(Path(keys))))
             super().__init__(stack.enter_context(Client(self._cluster, set_as_default=False)))
             self._resources = stack.pop_all()
 
@@ -58,34 +58,40 @@ class SlurmExecutor(DaskExecutor):
     def _look_at_workers(self) -> None:
         super()._look_at_workers()
         self._has_had_workers |= self._workers > 0
+        jobs = list(self._cluster.workers.values())
+        if jobs and all(job.refusal for job in jobs):
+            raise LabError(
+                f"Slurm refused a worker's job: {jobs[0].refusal}\n"
+                "Set the queue, account and limits in ~/.config/dask/jobqueue.yaml."
+            )
         if time.monotonic() >= self._next_look_at_jobs:
             self._next_look_at_jobs = time.monotonic() + _SECONDS_BETWEEN_LOOKS_AT_JOBS
-            self._check_that_jobs_start()
-            self._fill_queue()
-
-    def _fill_queue(self) -> None:
-        """A job that has reached its time limit is replaced."""
-        try:
-            self._cluster.scale(jobs=self._count)
-            self._cluster.sync(lambda: self._cluster)  # awaiting it raises what sbatch has said
-        except RuntimeError as error:
-            raise LabError(
-                f"Slurm refused a worker's job: {str(error).rpartition('stderr:')[2].strip()}\n"
-                "Set the queue, account and limits in ~/.config/dask/jobqueue.yaml."
-            ) from error
-
-    def _check_that_jobs_start(self) -> None:
-        jobs = {job.job_id for job in list(self._cluster.workers.values())}
-        if jobs and not self._has_had_workers:
-            ask = ["squeue", "--noheader", "--format=%i", f"--user={getpass.getuser()}"]
-            queue = subprocess.run(ask, capture_output=True, text=True)
-            if queue.returncode == 0 and jobs.isdisjoint(queue.stdout.split()):
+            if jobs and not self._has_had_workers and _have_ended({job.job_id for job in jobs}):
                 raise LabError(
                     f"Slurm's jobs ended before any worker connected. See their logs in {self._logs}."
                 )
+            self._cluster.scale(jobs=self._count)  # again and again, to replace those at their time limit
 
 
-def _cluster(logs: Path, keys: str) -> SLURMCluster:
+def _have_ended(jobs: set[str]) -> bool:
+    ask = ["squeue", "--noheader", "--format=%i", f"--user={getpass.getuser()}"]
+    queue = subprocess.run(ask, capture_output=True, text=True)
+    return queue.returncode == 0 and jobs.isdisjoint(queue.stdout.split())
+
+
+def _new_keys(folder: Path) -> Security:
+    """As files, which the workers read from the shared folder."""
+    made, certificate, key = Security.temporary(), folder / "certificate.pem", folder / "key.pem"
+    for file, text in (certificate, made.tls_ca_file), (key, made.tls_worker_key):
+        file.touch(0o600)
+        file.write_text(text)
+    files = {"tls_ca_file": str(certificate)}
+    for role in "scheduler", "worker", "client":
+        files |= {f"tls_{role}_cert": str(certificate), f"tls_{role}_key": str(key)}
+    return Security(require_encryption=True, **files)
+
+
+def _cluster(logs: Path, security: Security) -> SLURMCluster:
     dask.config.update_defaults({"jobqueue": {"slurm": _DEFAULTS}})
     site = dask.config.get("jobqueue.slurm")
     directives = list(site["job-extra-directives"])
@@ -109,12 +115,11 @@ def _cluster(logs: Path, keys: str) -> SLURMCluster:
         scheduler["host"] = socket.gethostname()  # or Dask would listen on every network
     with dask.config.set({"distributed.scheduler.http.routes": []}):
         return SLURMCluster(
-            job_cls=_QuotedJob,
+            job_cls=_Job,
             processes=1,
             nanny=False,
             python=shlex.quote(site["python"] or sys.executable),
-            security=True,
-            shared_temp_directory=keys,
+            security=security,
             scheduler_options=scheduler | {"dashboard": False, "dashboard_address": _NO_PAGES},
             job_extra_directives=directives,
             job_script_prologue=[
@@ -126,11 +131,21 @@ def _cluster(logs: Path, keys: str) -> SLURMCluster:
         )
 
 
-class _QuotedJob(SLURMJob):
-    """dask-jobqueue writes the keys' paths into the script as they are, spaces and all."""
+class _Job(SLURMJob):
+    refusal = ""  # what sbatch has said, which the cluster would only log
 
     def __init__(self, *arguments: Any, security: Security, **options: Any) -> None:
-        quoted = copy(security)
+        quoted = copy(security)  # the keys' paths go into the script as they are, spaces and all
         for name in "tls_ca_file", "tls_worker_key", "tls_worker_cert":
             setattr(quoted, name, shlex.quote(getattr(security, name)))
         super().__init__(*arguments, security=quoted, **options)
+
+    async def start(self) -> None:
+        try:
+            await super().start()
+        except RuntimeError as error:
+            self.refusal = str(error).rpartition("stderr:")[2].strip() or "sbatch failed."
+
+    async def close(self) -> None:
+        await super().close()
+        self.status = Status.closed  # which the cluster asserts, and dask-jobqueue 0.9 leaves unset

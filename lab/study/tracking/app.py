@@ -11,16 +11,17 @@ from flask import Response, request
 from jinja2.utils import htmlsafe_json_dumps
 from mlflow import MlflowClient
 from mlflow.server import app as flask_app
-from mlflow.server.asgi import app
+from mlflow.server.asgi import app as mlflow_app
 from mlflow.server.constants import BACKEND_STORE_URI_ENV_VAR
+from starlette.responses import PlainTextResponse
+from starlette.types import Receive, Scope, Send
 
 from lab.study.tracking.database import study_experiments
 from lab.study.tracking.view import VIEW_TAG
 
-__all__ = ["app"]
-
 # The columns that a user chooses afterwards stay, until the study's view itself changes.
 _SCRIPT = """<script>
+localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", "true");  // it would cover the table
 for (const [id, view] of Object.entries(VIEWS)) {
   const key = `MLflowLocalStorage-1.1-ExperimentPage-["${id}"]-ReactComponentState`;
   const text = JSON.stringify(view);
@@ -30,6 +31,12 @@ for (const [id, view] of Object.entries(VIEWS)) {
   }
 }
 </script>"""
+
+
+async def app(scope: Scope, receive: Receive, send: Send) -> None:
+    """Without MLflow's assistant, which calls other servers and runs commands for a page with no login."""
+    is_assistant = scope["type"] == "http" and "/mlflow/assistant/" in scope["path"]
+    await (PlainTextResponse("", 404) if is_assistant else mlflow_app)(scope, receive, send)
 
 
 @flask_app.before_request

@@ -25,7 +25,7 @@ _MENTION = {
     "confidence": "double",
 }
 _SIGNATURE = ModelSignature(
-    Schema([ColSpec("string", "text")]),
+    Schema([ColSpec("string")]),  # with no name, so that a plain list of texts fits
     Schema(
         [
             ColSpec(
@@ -68,18 +68,19 @@ class _Served:
         self._model = load_model(folder)
         self._lock = Lock()  # a server answers in several threads, and a tokenizer serves one
 
-    def predict(self, texts: DataFrame, params: Mapping[str, Any] | None = None) -> DataFrame:
-        if not all(isinstance(text, str) for text in texts["text"]):
+    def predict(self, table: DataFrame, params: Mapping[str, Any] | None = None) -> DataFrame:
+        texts = list(table.iloc[:, 0])
+        if not all(isinstance(text, str) for text in texts):
             raise MlflowException.invalid_parameter_value("Every row needs a text.")
         try:
             with self._lock:
-                documents = self._model.predict(list(texts["text"]), (params or {}).get("threshold") or None)
+                documents = self._model.predict(texts, (params or {}).get("threshold") or None)
         except LabError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
         rows = [
             [_as_json(document, mention) for mention in document.mentions or ()] for document in documents
         ]
-        return DataFrame({"mentions": rows}, index=texts.index)
+        return DataFrame({"mentions": rows}, index=table.index)
 
 
 def _as_json(document: Document, mention: Mention) -> dict[str, Any]:

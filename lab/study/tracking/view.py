@@ -10,7 +10,7 @@ from lab.study.results import TrialResult
 from lab.study.tracking import entries
 
 VIEW_TAG = "mlflow.sharedViewState.lab"
-_NAME_COLUMN = "tags.`mlflow.runName`"
+_NAME_COLUMN = "attributes.`Run Name`"
 
 
 def save_view(client: MlflowClient, experiment: str, study: Study, trials: Sequence[TrialResult]) -> None:
@@ -21,14 +21,14 @@ def save_view(client: MlflowClient, experiment: str, study: Study, trials: Seque
     scores = [f"metrics.`{score}`" for score in dict.fromkeys(scores)]
     searched = [f"params.`{name}`" for name in entries.columns(study).values()]
     longest_name = max((len(entries.short_name(study, trial)) for trial in trials), default=0)
-    order = [_NAME_COLUMN, scores[0], *searched, *scores[1:]]
+    order = [_NAME_COLUMN, "runDateAndNestInfo", scores[0], *searched, *scores[1:], "duration"]
     view = {
         "searchFilter": "tags.level = 'trial'",
         "orderByKey": scores[0],
         "orderByAsc": False,
         "selectedColumns": scores + searched,
         "columnOrder": order,
-        "columnWidths": {_NAME_COLUMN: min(max(190, 90 + 7 * longest_name), 280)},
+        "columnWidths": {_NAME_COLUMN: min(max(190, 90 + 7 * longest_name), 260)},
     }
     client.set_experiment_tag(experiment, VIEW_TAG, json.dumps(view))
     client.set_experiment_tag(experiment, "mlflow.experimentKind", "custom_model_development")
