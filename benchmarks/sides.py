@@ -1,5 +1,6 @@
 """The timed sides. Each gives the seconds that all the workload's sentences would take, from a sample."""
 
+import copy
 import random
 import resource
 import time
@@ -18,10 +19,11 @@ from lab.language.parses import russian_arcs
 from lab.models.catalogue import build_model
 from lab.models.kinds import ModelSettings
 from lab.models.neural import NeuralModel
-from lab.neural.device import autocast
+from lab.neural.device import autocast, pick_precision
 from lab.neural.windows import cut_texts
 
 Result = dict[str, float]
+_BFLOAT16_SPEEDUP = 3  # about; samples grow by it, so that a side is timed for as long on any CPU
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -47,12 +49,12 @@ def baseline(workload: Workload, training: bool) -> Result:
     """An epoch's shuffled batches are drawn in full, and some are timed at even quantiles of their length."""
     use_device(workload.device)
     model = Baseline(workload.encoder).to(workload.device).train(training)
-    pairs = [(each, *asked) for each in workload.sentences for asked in workload.questions.items()]
+    pairs = [(sentence, *asked) for sentence in workload.sentences for asked in workload.questions.items()]
     random.Random(0).shuffle(pairs)
-    texts = [*(each.text for each in workload.sentences), *workload.questions.values()]
+    texts = [*(sentence.text for sentence in workload.sentences), *workload.questions.values()]
     pieces = dict(zip(texts, map(len, model.tokenizer(texts)["input_ids"]), strict=True))
     batches = [pairs[at : at + BATCH_SIZE] for at in range(0, len(pairs), BATCH_SIZE)]
-    batches.sort(key=lambda batch: max(pieces[each.text] + pieces[question] for each, _, question in batch))
+    batches.sort(key=lambda batch: max(pieces[text.text] + pieces[question] for text, _, question in batch))
     optimiser = torch.optim.AdamW(model.parameters(), 2e-5)
 
     def step(batch: Sequence[Any]) -> object:
@@ -65,6 +67,11 @@ def baseline(workload: Workload, training: bool) -> Result:
     return {"seconds": float(np.mean(seconds)) * len(batches), "gigabytes": peak_gigabytes(workload.device)}
 
 
+def build(workload: Workload, settings: dict[str, Any], questions: dict[str, str] | None = None) -> Any:
+    values = TypeAdapter(ModelSettings).validate_python(settings | {"encoder": workload.encoder})
+    return build_model(values, "ru", questions or workload.questions, workload.device)
+
+
 def neural(
     workload: Workload, settings: dict[str, Any], train_on: int, predict_on: int, types: int = 0
 ) -> Result:
@@ -75,23 +82,25 @@ def neural(
         if len(questions) < types:
             questions[f"extra {number}"] = f"{number} {question}"
     training = settings.get("training", {}) | {"epochs": 1}
-    values = settings | {"encoder": workload.encoder, "training": training}
-    model = build_model(TypeAdapter(ModelSettings).validate_python(values), "ru", questions, workload.device)
-    everything = workload.sentences
+    model = build(workload, settings | {"training": training}, questions)
+    everything, scale = workload.sentences, workload.scale
+    if workload.device == "cpu" and pick_precision(model.settings.precision, model.device) == "bfloat16":
+        scale *= _BFLOAT16_SPEEDUP
+    # The sample must cost the memory of all the embedding rows that the whole corpus would train.
+    pieces = [*model._framing_pieces(), *(window.pieces for window in model.windows_of(everything))]
+    model._framing_pieces = lambda: pieces
     model.fit(everything[:1])
 
-    sample = spread(everything, train_on * workload.scale)
+    sample = spread(everything, train_on * scale)
     trained, predicted = model.training_work(everything)[1], model.prediction_work(everything)
     result = {"train": _time_fit(model, sample) * trained / model.training_work(sample)[1]}
     result["gigabytes"] = peak_gigabytes(workload.device)
 
-    sample = spread(everything, predict_on * workload.scale)
+    sample = spread(everything, predict_on * scale)
     threshold = _threshold_like_a_trained_models(model, spread(sample, 3))
-    _forget_texts()
-    once = timed(lambda: model.predict([]))  # reading the questions doesn't grow with the text
-    seconds = timed(lambda: model.predict(sample, threshold)) - once
-    result["predict"] = once + seconds * predicted / model.prediction_work(sample)
-
+    result["predict"] = _time_predict(model, model.settings.precision, sample, threshold, predicted)
+    if settings["kind"] == "one_pass" and not types:
+        result["int8_predict"] = _time_predict(model, "int8", sample, threshold, predicted)
     length = round(predicted / len(model.windows_of(everything)) / len(model.frames))
     train_pace, predict_pace = _bare_paces(workload, model, length)
     return result | {"train_floor": train_pace * trained, "predict_floor": predict_pace * predicted}
@@ -109,23 +118,37 @@ def without_encoder(workload: Workload, kind: str, count: int) -> Result:
     }
 
 
-def _forget_texts() -> None:
+def forget_texts() -> None:
     cut_texts.cache_clear()
     russian_arcs.cache_clear()
 
 
 def _time_fit(model: NeuralModel, sample: list[Document]) -> float:
     """Loading the weights happens once a run, so it is left out, as it is for the baseline."""
-    build, loading = model.build_network, []
-    model.build_network = lambda *how: loading.append(timed(lambda: build(*how)))
+    build_network, loading = model.build_network, []
+    model.build_network = lambda *how: loading.append(timed(lambda: build_network(*how)))
     del model.encoder
-    _forget_texts()
+    forget_texts()
     return timed(lambda: model.fit(sample)) - loading[0]
+
+
+def _time_predict(
+    model: NeuralModel, precision: str, sample: list[Document], threshold: float, pieces: int
+) -> float:
+    model = copy.copy(model)
+    model.settings = model.settings.model_copy(update={"precision": precision})
+    model.predict([])  # quantises the weights, which is part of loading
+    forget_texts()
+    once = timed(lambda: model.predict([]))  # reading the questions doesn't grow with the text
+    seconds = timed(lambda: model.predict(sample, threshold)) - once
+    return once + seconds * pieces / model.prediction_work(sample)
 
 
 def _threshold_like_a_trained_models(model: NeuralModel, sample: list[Document]) -> float:
     """One that gives as many mentions as the gold has, so that decoding has its real work to do."""
-    found = sorted(each.confidence for document in model.predict(sample, 1e-6) for each in document.mentions)
+    found = sorted(
+        mention.confidence for document in model.predict(sample, 1e-6) for mention in document.mentions
+    )
     gold = sum(len(document.mentions or ()) for document in sample)
     return found[-min(len(found), max(1, gold))] if found else 0.5
 
@@ -135,8 +158,10 @@ def _bare_paces(workload: Workload, model: NeuralModel, length: int) -> tuple[fl
     bare = AutoModel.from_pretrained(workload.encoder, add_pooling_layer=False).to(workload.device).eval()
     training = model.settings.training
     bare.get_input_embeddings().requires_grad_(training.train_embeddings)
-    optimiser = torch.optim.AdamW([each for each in bare.parameters() if each.requires_grad], fused=True)
-    pieces = torch.randint(5, 50, (training.batch_size, length), device=workload.device)
+    optimiser = torch.optim.AdamW(
+        [weight for weight in bare.parameters() if weight.requires_grad], fused=True
+    )
+    pieces = torch.randint(5, 50, (training.batch_size or 16, length), device=workload.device)
     more_pieces = pieces.repeat(2 if workload.device == "cpu" else 32, 1)
 
     def learn() -> None:

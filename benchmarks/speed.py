@@ -7,15 +7,17 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))  # so that it runs as a script
 
-from benchmarks import sides  # noqa: E402
+from benchmarks import reading_less, sides  # noqa: E402
 from benchmarks.workload import Workload, build_random_encoder, read_sentences, spread  # noqa: E402
 from lab.errors import LabError  # noqa: E402
 
@@ -28,13 +30,24 @@ _SAME_ARITHMETIC = _EVERY_PAIR | {
 _ONE_PASS_TEXTS = 400
 # The settings, and how many sentences are trained on and predicted.
 _READERS: dict[str, tuple[Any, ...]] = {
-    "joint_auto_precision": (_EVERY_PAIR, 10, 16),
+    "joint_auto_precision": (_EVERY_PAIR, 3, 7),
     "joint": (_SAME_ARITHMETIC, 4, 8),
-    "joint_sampled": ({"kind": "joint"}, 50, 3),
-    "one_pass": ({"kind": "one_pass"}, 400, _ONE_PASS_TEXTS),
-    "one_pass_104_types": ({"kind": "one_pass"}, 400, _ONE_PASS_TEXTS, 104),
+    "joint_sampled": ({"kind": "joint"}, 16, 1),
+    "one_pass": ({"kind": "one_pass"}, 128, _ONE_PASS_TEXTS),
+    "one_pass_104_types": ({"kind": "one_pass"}, 128, _ONE_PASS_TEXTS, 104),
 }
-_NEURAL_BASELINES = "tagger", "layered", "second_best", "pyramid", "locate_label", "sodner"
+_NEURAL_BASELINES = (
+    "tagger",
+    "span",
+    "prototypes",
+    "layered",
+    "second_best",
+    "pyramid",
+    "locate_label",
+    "sodner",
+)
+_PARTS = "readers", "screen", "trial"
+_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _GLINER = ROOT / ".venv-gliner"
 
 
@@ -54,7 +67,7 @@ def time_gliner(workload: Workload) -> list[dict[str, Any]]:
         subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True, stdout=sys.stderr)
         (_GLINER / ".installed").touch()
     print("Timing GLiNER", file=sys.stderr)
-    texts = [each.text for each in spread(workload.sentences, _ONE_PASS_TEXTS * workload.scale)]
+    texts = [sentence.text for sentence in spread(workload.sentences, _ONE_PASS_TEXTS * workload.scale)]
     job = {
         "texts": texts,
         "labels": list(workload.questions),
@@ -65,7 +78,8 @@ def time_gliner(workload: Workload) -> list[dict[str, Any]]:
     environment = {key: value for key, value in os.environ.items() if not key.endswith("CACHE_CAPACITY")}
     command = [python, ROOT / "benchmarks" / "gliner_peer.py"]
     results = json.loads(subprocess.check_output(command, input=json.dumps(job), text=True, env=environment))
-    return [each | {"seconds": each["seconds"] * len(workload.sentences) / len(texts)} for each in results]
+    times = len(workload.sentences) / len(texts)
+    return [timing | {"seconds": timing["seconds"] * times} for timing in results]
 
 
 def measure(workload: Workload, with_gliner: bool) -> dict[str, Any]:
@@ -79,9 +93,9 @@ def measure(workload: Workload, with_gliner: bool) -> dict[str, Any]:
         ratios[f"{name}_train_memory"] = train["gigabytes"] / ours[name]["gigabytes"]
         ratios[f"{name}_predict"] = predict["seconds"] / ours[name]["predict"]
     if gliner:
-        ratios["one_pass_predict_vs_gliner"] = (
-            min(each["seconds"] for each in gliner) / ours["one_pass"]["predict"]
-        )
+        fastest = min(variant["seconds"] for variant in gliner)
+        ratios["one_pass_predict_vs_gliner"] = fastest / ours["one_pass"]["int8_predict"]
+        ratios["one_pass_auto_precision_predict_vs_gliner"] = fastest / ours["one_pass"]["predict"]
     paths = [
         (name, work)
         for name in ("joint", "joint_auto_precision", "one_pass")
@@ -100,9 +114,25 @@ def measure(workload: Workload, with_gliner: bool) -> dict[str, Any]:
     }
 
 
+def measure_screen(workload: Workload, corpus: Path, trained: Path | None) -> dict[str, Any]:
+    seconds = alone("the screen", reading_less.screened, workload, corpus, trained)
+    return {
+        "ratios": {"joint_screened_predict": seconds["every_pair"] / seconds["screened"]},
+        "whole_corpus": {"joint_on_dev": seconds},
+    }
+
+
+def measure_trial(workload: Workload, corpus: Path, trunk: Path | None) -> dict[str, Any]:
+    seconds = reading_less.trials(workload, corpus, trunk)
+    return {
+        "ratios": {"few_shot_trial": sum(seconds["released"].values()) / sum(seconds["current"].values())},
+        "whole_corpus": {"few_shot_trial": seconds},
+    }
+
+
 def measure_baselines(workload: Workload) -> dict[str, Any]:
     """Those with no encoder are set against the tagger's floor, and `fit` against one epoch."""
-    ours = {kind: alone(kind, sides.neural, workload, {"kind": kind}, 200, 400) for kind in _NEURAL_BASELINES}
+    ours = {kind: alone(kind, sides.neural, workload, {"kind": kind}, 100, 300) for kind in _NEURAL_BASELINES}
     for kind in "gazetteer", "crf":
         ours[kind] = ours["tagger"] | alone(kind, sides.without_encoder, workload, kind, 400)
     floors = {
@@ -124,6 +154,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--scale", type=float, help="of every sample: 1 on a CPU and 16 on a GPU by default")
     parser.add_argument("--no-gliner", action="store_true", help="leave out the side that needs an install")
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS, help="what to time")
+    parser.add_argument("--joint", type=Path, help="a trained joint model, for the screen")
+    parser.add_argument("--trunk", type=Path, help="a MiniLM trunk's model folder, for the trial")
     parser.add_argument("--baselines", action="store_true", help="time the baselines in place of the readers")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
@@ -137,14 +170,22 @@ def main() -> None:
         )
         scale = options.scale or (1 if options.device == "cpu" else 16)
         workload = Workload(sentences, questions, encoder, options.device, scale)
-        results = (
-            measure_baselines(workload) if options.baselines else measure(workload, not options.no_gliner)
-        )
+        small = workload if options.random_weights else replace(workload, encoder=_MINILM)
+        parts = {
+            "readers": lambda: measure(workload, not options.no_gliner),
+            "screen": lambda: measure_screen(small, options.corpus, options.joint),
+            "trial": lambda: measure_trial(small, options.corpus, options.trunk),
+            "baselines": lambda: measure_baselines(workload),
+        }
+        results: dict[str, dict[str, Any]] = defaultdict(dict)
+        for part in ["baselines"] if options.baselines else options.parts:
+            for group, figures in parts[part]().items():
+                results[group] |= figures
     if options.json:
         print(json.dumps(results, indent=2))
         return
-    for group in (each for each in results if each != "whole_corpus"):
-        print(group, *(f"  {name:32}{value:9.2f}" for name, value in results[group].items()), sep="\n")
+    for group in (name for name in results if name != "whole_corpus"):
+        print(group, *(f"  {name:44}{value:9.2f}" for name, value in results[group].items()), sep="\n")
 
 
 if __name__ == "__main__":

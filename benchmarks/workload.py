@@ -1,14 +1,14 @@
 """What every side of the benchmark works on: a corpus's training sentences, its questions and an encoder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from lab.corpus import load_corpus
+from lab.corpus.sentences import in_sentences
 from lab.corpus.settings import DataSettings
-from lab.document import Document
-from lab.language import get_language
+from lab.document import Document, annotated
 from lab.questions import build_questions
 from lab.questions.settings import QuestionSettings
 
@@ -27,13 +27,12 @@ class Workload:
 
 def read_sentences(path: Path) -> tuple[list[Document], dict[str, str]]:
     corpus = load_corpus(DataSettings(path=path, language="ru"))
-    sentences = []
-    for document in corpus.split("train"):
-        for start, end in get_language("ru").sentences(document.text):
-            inside = (each for each in document.mentions or () if start <= each.start and each.end <= end)
-            mentions = tuple(replace(each, start=each.start - start, end=each.end - start) for each in inside)
-            sentences.append(Document(f"{document.id}:{start}", document.text[start:end], mentions))
-    return sorted(sentences, key=lambda each: len(each.text)), build_questions(corpus, QuestionSettings())
+    return sentences_by_length(corpus.split("train")), build_questions(corpus, QuestionSettings())
+
+
+def sentences_by_length(documents: Sequence[Document]) -> list[Document]:
+    sentences = (sentence for document in annotated(documents) for sentence in in_sentences(document, "ru"))
+    return sorted(sentences, key=lambda sentence: len(sentence.text))
 
 
 def spread(ordered: Sequence[Item], count: float) -> list[Item]:
@@ -49,7 +48,7 @@ def build_random_encoder(sentences: Sequence[Document], folder: Path) -> str:
     # At this size, words are split about as often as by a pretrained vocabulary.
     blank = BertTokenizer(do_lower_case=False)
     blank.train_new_from_iterator(
-        (each.text for each in sentences), 12_000, show_progress=False
+        (sentence.text for sentence in sentences), 12_000, show_progress=False
     ).save_pretrained(folder)
     BertModel(BertConfig(vocab_size=_RUBERT_VOCABULARY)).save_pretrained(folder)
     return str(folder)

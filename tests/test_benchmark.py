@@ -16,6 +16,14 @@ def test_the_benchmark_times_every_side(tiny_corpus, tiny_bert, monkeypatch):
     )
 
 
+def test_the_benchmark_times_the_screen(tiny_corpus, tiny_bert, monkeypatch):
+    monkeypatch.setattr(speed, "alone", lambda name, side, *arguments: side(*arguments))
+    workload = Workload(*read_sentences(tiny_corpus), str(tiny_bert), "cpu", 0.25)
+    results = speed.measure_screen(workload, tiny_corpus, trained=None)
+    seconds = results["whole_corpus"]["joint_on_dev"]
+    assert results["ratios"]["joint_screened_predict"] == seconds["every_pair"] / seconds["screened"] > 0
+
+
 def test_the_benchmark_times_every_baseline(tiny_corpus, tiny_bert, monkeypatch):
     monkeypatch.setattr(speed, "alone", lambda name, side, *arguments: side(*arguments))
     results = speed.measure_baselines(Workload(*read_sentences(tiny_corpus), str(tiny_bert), "cpu", 0.05))
