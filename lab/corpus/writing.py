@@ -17,7 +17,7 @@ from lab.corpus.sentences import in_sentences, sentences_of
 from lab.corpus.settings import CorpusFile
 from lab.corpus.splits import choose_split
 from lab.corpus.tokens import Tokeniser
-from lab.document import Document
+from lab.document import Document, annotated
 from lab.errors import LabError
 from lab.files import read_text, write_text
 
@@ -104,7 +104,7 @@ def write_corpus(
     chosen, splits = _writable(format), corpus.splits
     description = _describe(corpus, chosen)
     earlier = description_file(target)
-    if earlier.exists() and read_text(earlier) != description and not force:
+    if _is_file(target, chosen) and earlier.exists() and read_text(earlier) != description and not force:
         raise LabError(f"{earlier} already exists, and describes another file. Delete it, or add --force.")
     layers = max(layers, *(depth(document.mentions or ()) for document in joined(splits)))
     asked = {type: type for type in corpus.all_types} | dict(questions or {})
@@ -131,12 +131,14 @@ def _describe(corpus: Corpus, format: Format) -> str:
     """What the copy's files won't say."""
     if format.name == "runne-submission":
         return ""
-    documents = joined(corpus.splits)
+    documents = [document for split in corpus.splits.values() for document in split]
+    has_empty_ann = format.name == "brat" and len(annotated(documents)) < len(documents)
     return to_yaml(
         CorpusFile(
             language=corpus.language,
             glossary=corpus.glossary,
             few_shot_types=corpus.few_shot_types,
+            empty_ann="unannotated" if has_empty_ann else None,
             credit=corpus.credit,
             pretokenised=corpus.pretokenised and not format.holds_tokens,
             split_sentences=format.holds_tokens

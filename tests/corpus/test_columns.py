@@ -27,6 +27,8 @@ def read(folder, content, name="a.conll", **said):
 TABLES = {
     "io": table(WORDS, "PER PER O LOC O"),
     "tags first": table(TAGS, WORDS),
+    "layers first": table(["O"] * 5, TAGS, WORDS),
+    "quoted": table(*([f'"{cell}"' for cell in column] for column in (WORDS, TAGS))),
     "io first": table("PER PER O LOC O", WORDS),
     "underscores": table(WORDS, "B_PER I_PER O B_LOC O"),
     "suffixes": table(WORDS, "PER_B PER_I - LOC_B -"),
@@ -75,6 +77,11 @@ def test_columns_that_are_no_entity_tags_are_never_taken_for_them(tmp_path, cont
     with pytest.raises(LabError, match="no column is sure"):
         read(tmp_path, content)
     assert read(tmp_path, content, tag_columns=[]) == [(RIGHT[0][0], None)]
+
+
+def test_tags_are_never_taken_for_words(tmp_path):
+    with pytest.raises(LabError, match="none holds words"):
+        read(tmp_path, table(TAGS, "O O B-X O O"))
 
 
 def test_a_column_of_placeholders_labels_nothing(tmp_path):

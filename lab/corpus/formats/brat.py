@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from lab.corpus.description import FILE_NAME
 from lab.corpus.folders import new_folder
 from lab.corpus.formats import jsonl
 from lab.corpus.formats.common import (
@@ -22,7 +23,7 @@ from lab.corpus.formats.common import (
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, annotated
 from lab.errors import LabError
-from lab.files import read_text
+from lab.files import read_text, write_text
 
 RUNNE_TRAIN = Path("public_data", "train.jsonl")  # by which the RuNNE release is known
 _PARENTS = "parents.json"  # by id, the document that each sentence in the folder is part of
@@ -143,18 +144,17 @@ def _parse_mentions(
 
 
 def write(documents: Sequence[Document], path: Path, writing: Writing) -> list[str]:
-    """Write a new folder. Beside annotated texts an empty .ann would be in doubt, so the others get none."""
-    is_labelled = bool(annotated(documents))
+    """Write a new folder. brat opens no text without a .ann, so an unannotated one gets it empty."""
     with new_folder(path) as folder:
         for document in documents:
             # Reading drops one byte-order mark, and the text's own must outlive that.
-            files = {".txt": re.sub("^\ufeff", "\ufeff\ufeff", document.text)}
-            if document.mentions is not None or not is_labelled:
-                files[".ann"] = _to_labels(document)
-            for suffix, content in files.items():
+            text = re.sub("^\ufeff", "\ufeff\ufeff", document.text)
+            for suffix, content in ((".txt", text), (".ann", _to_labels(document))):
                 # Where file names ignore case, "x" stops one id from overwriting another.
                 with (folder / (_file_name(document.id) + suffix)).open("xb") as file:
                     file.write(content.encode())
+        if 0 < len(annotated(documents)) < len(documents):
+            write_text(folder / FILE_NAME, "empty_ann: unannotated\n")
         if parents := {document.id: document.parent for document in documents if document.parent is not None}:
             jsonl.write([jsonl.to_line(parents)], folder / _PARENTS)
     return confidence_losses(documents) + border_losses(documents)

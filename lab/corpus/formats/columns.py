@@ -78,8 +78,9 @@ class Table:
     def _find_tags(self, word_column: int | None) -> list[int]:
         others = [column for column in range(self._width) if column + 1 != word_column]
         kinds = {column: tags.kind_of(self.cells[column]) for column in others if self._width > 1}
-        # The first column holds the words, whatever they look like, unless no other holds tags.
-        found = [column for column, kind in kinds.items() if kind and column] or [0] * bool(kinds.get(0))
+        found = [column for column, kind in kinds.items() if kind]
+        if found[1:] and (kinds.get(0) == "bare" or (found == others and word_column is None)):
+            found = [column for column in found if column]  # the words come first, whatever they look like
         layers = [column for column in found if not self._holds_phrases(column)]
         if layers == [2, 3] and self._width == 5 and all(map(str.isdecimal, self.cells[0])):
             return [2]  # Universal NER has its source's tags and the annotator after its own
@@ -117,6 +118,8 @@ class Table:
         others = [column for column in range(self._width) if column not in self.tag_columns]
         if not others:
             self._stop("tag_columns leaves no column for the words.")
+        if all(map(tags.is_tag, self.cells[others[0]])) and len(self.cells[others[0]]) > 2:
+            self._stop("every column holds tags, and none holds words.")
         before_tags = [column for column in others if column < min(self.tag_columns, default=self._width)]
         for column in before_tags or others:
             are_ids = all(re.search(r"\d", cell) for cell in self.cells[column])

@@ -89,9 +89,12 @@ def _layer(
 
 
 def _cells(line: str) -> list[str]:
+    """A spreadsheet may put every cell in quotes."""
     line = line.removeprefix("\ufeff").rstrip()
     if "\t" in line:
         cells = line.split("\t")
+        if line[-1] == '"' and all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells):
+            return [cell[1:-1].replace('""', '"') for cell in cells]
         return [cell.strip(" ") or cell for cell in cells] if " " in line else cells
     return [cell for cell in line.split(" ") if cell]
 

@@ -203,6 +203,8 @@ def list_at(record: Record, key: str) -> list[Any] | None:
 def offset(value: object) -> int:
     if type(value) is int:
         return value
+    if isinstance(value, str) and re.fullmatch("[0-9]{1,12}", value):
+        return int(value)
     if type(number := _whole(value)) is not int:
         raise LabError(f"an offset must be a whole number, not {reprlib.repr(value)}.")
     return number

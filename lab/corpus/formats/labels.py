@@ -116,7 +116,7 @@ def _items(value: Any, key: str) -> list[Any]:
 
 def _parse_label(item: Any, key: str, settings: ReadSettings) -> Label:
     match item:
-        case [str() as type, start, end] | [start, end, type]:
+        case [start, end, str() as type] | [str() as type, start, end] | [start, end, type]:
             return Label([(jsonl.offset(start), jsonl.offset(end))], type)
         case dict() if label := _parse_object(item, settings.span_keys):
             return label
