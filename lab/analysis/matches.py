@@ -1,6 +1,5 @@
 """Which gold mentions each run found, read once and laid out by type over the same documents."""
 
-import json
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -14,17 +13,16 @@ import numpy as np
 from lab.analysis.outputs import NO_KEYS, ReadKeys, kept_files, outputs_of_run, read_gold
 from lab.analysis.systems import System, record_at
 from lab.corpus import read_predictions
+from lab.corpus.formats.native import PlainMention, read_unchecked
 from lab.document import Document, Span
 from lab.errors import LabError
-from lab.files import open_text
 from lab.runs.folder import RunFolder
 from lab.scoring import Metric, Ranking, rank_candidates
 from lab.scoring.pairing import pair_documents
 from lab.scoring.ranking import TypeRanking
 
 _CACHED_RANKINGS = 256
-_Mention = tuple[str, int, int, tuple[Span, ...]]  # type, start, end and fragments
-_Line = tuple[str, str, list[_Mention]]  # a document's id, text and mentions
+_Line = tuple[str, str, list[PlainMention]]  # a document's id, text and mentions
 Pairs = list[tuple[Document, Document]]  # gold and predicted
 
 
@@ -66,7 +64,7 @@ class _Gold:
         self.texts = [lines[line][1] for line in self.order]
         self.is_scored = is_scored
         self.mentions: dict[str, list[tuple[int, int, int, tuple[Span, ...]]]] = defaultdict(list)
-        self.place: dict[tuple[int, _Mention], int] = {}  # among the mentions of its type
+        self.place: dict[tuple[int, PlainMention], int] = {}  # among the mentions of its type
         for document, line in enumerate(self.order):
             for mention in scored[line]:
                 self.place[document, mention] = len(self.mentions[mention[0]])
@@ -162,8 +160,8 @@ class MatchReader:
         gold_file, predictions_file = kept_files(folder, split)
         key = sha256(gold_file.read_bytes()).digest(), group, frozenset(record.few_shot_types)
         if key not in self._golds:
-            self._golds[key] = _Gold(_read_kept(gold_file), _in_group(group, record.few_shot_types))
-        gold, predictions = self._golds[key], _read_kept(predictions_file)
+            self._golds[key] = _Gold(read_unchecked(gold_file), _in_group(group, record.few_shot_types))
+        gold, predictions = self._golds[key], read_unchecked(predictions_file)
         if sorted(id for id, _, _ in predictions) != sorted(gold.document_of_id):
             raise LabError(f"{predictions_file} is damaged: its documents are not those of the gold.")
         ranking = partial(self._read_ranking, folder, split)
@@ -235,21 +233,3 @@ def _stored_ranking(folder: RunFolder, split: str) -> Ranking:
 def _line(document: Document) -> _Line:
     mentions = [(m.type, m.start, m.end, m.fragments) for m in document.mentions or ()]
     return document.id, document.text, mentions
-
-
-def _read_kept(path: Path) -> list[_Line]:
-    """The lab wrote these lines itself. Checking them as a user's would take most of a comparison's time."""
-
-    def parse(line: str) -> _Line:
-        document = json.loads(line)
-        mentions = [
-            (m["type"], m["start"], m["end"], tuple(map(tuple, m["fragments"])) if "fragments" in m else ())
-            for m in document["mentions"]
-        ]
-        return document["id"], document["text"], mentions
-
-    try:
-        with open_text(path) as lines:
-            return list(map(parse, lines))
-    except (ValueError, KeyError, TypeError) as error:
-        raise LabError(f"{path} is damaged ({error}).") from error

@@ -33,6 +33,7 @@ from lab.analysis.wording import Control, WordingEffect, wording_effect
 from lab.errors import LabError, suggest
 from lab.scoring import find_metric
 from lab.study.results import Split, StudyResults, TrialResult, rank
+from lab.study.schema import BASE
 
 __all__ = [
     "Agreement",
@@ -83,10 +84,11 @@ class StudyAnalysis:
         return [self._objective, twin] if scores and has_twin else [self._objective]
 
     def trial(self, label: str) -> TrialResult:
-        """A finished one, by its label or, if it is its variant's only one, by the variant's name."""
+        """A finished one, by its label (the base needs no name in it) or by a variant that has no other."""
         trials = self.results.ranked
         of_variant = [trial for trial in trials if trial.trial.variant == label]
-        if found := [trial for trial in trials if trial.label == label] or of_variant:
+        labels = label, f"{variant_name(self.results, BASE)}: {label}"
+        if found := [trial for trial in trials if trial.label in labels] or of_variant:
             if len(found) == 1:
                 return found[0]
             raise LabError(f"'{label}' has several settings: {'; '.join(trial.label for trial in found)}.")

@@ -22,19 +22,26 @@ QUESTIONS, N, SHOTS = "model.questions", "model.questions.n", "data.shots"
 
 
 def current_results(study: Study, workspace: Workspace, on_note: OnNote = warnings.warn) -> StudyResults:
-    """Only of runs on the data as they are now. Where those are absent, the runs that the study last ran."""
-    results = read_results(study, workspace)
-    finished = {trial.trial.id for trial in results.ranked}
-    last = read_results(study, workspace, check_data=False).ranked
-    if stale := sum(trial.trial.id not in finished for trial in last):
-        message = (
-            f"The data, glossary or model changed after {stale} of the study's {len(last)} finished settings "
-            "ran, so their scores are out of date. Run the study again."
-        )
-        if not finished:
-            raise LabError(message)
-        on_note(message)
-    return results
+    """Never of runs whose data or questions have changed since."""
+    current, last = read_results(study, workspace), read_results(study, workspace, check_data=False)
+    finished = {trial.trial.id for trial in current.ranked}
+    if not (renamed := [trial for trial in last.ranked if trial.trial.id not in finished]):
+        return current
+    which = f"{len(renamed)} of the study's {len(last.ranked)} finished settings"
+    if all(_has_todays_data(last, trial) for trial in renamed):
+        on_note(f"{which} ran with an earlier model, encoder or default. These are their scores as they ran.")
+        return last
+    message = f"The data or questions have changed since {which} ran, so their scores are out of date."
+    if not finished:
+        raise LabError(f"{message} Run the study again.")
+    on_note(message)
+    return current
+
+
+def _has_todays_data(results: StudyResults, trial: TrialResult) -> bool:
+    plans, records = results.planner.plans_of(trial.trial), trial.records
+    planned = [(plan.corpus.digests, plan.questions) for plan in plans]
+    return planned == [(record.data, record.questions) for record in records]
 
 
 def settings_of(results: StudyResults, trial: TrialResult, seed: int | None = None) -> RunSettings:

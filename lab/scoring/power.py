@@ -1,8 +1,7 @@
 """What size of gap a study's design can show."""
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
-from scipy.stats import studentized_range
+from scipy.special import stdtrit
 
 from lab.scoring.pooling import most_pooled_freedom
 from lab.scoring.significance import ALPHA
@@ -12,7 +11,7 @@ _HOPELESS_DEVIATIONS = 8
 
 
 def detectable_gap(settings: int, seeds: int, deviation: float = 1.0, folds: int = 1) -> float | None:
-    """The true gap to the best that is found four times in five. None if there is nothing to test.
+    """The true gap to the best that is found at least four times in five. None if there is nothing to test.
 
     `deviation` is that of a setting's score over seeds. Chance in the documents comes on top.
     """
@@ -20,8 +19,8 @@ def detectable_gap(settings: int, seeds: int, deviation: float = 1.0, folds: int
         return None
     own_freedom = (seeds - 1) * max(1, folds)
     freedom = own_freedom + most_pooled_freedom(settings, own_freedom)
-    critical_z = studentized_range.isf(ALPHA, settings, np.inf) / np.sqrt(2)
-    critical_t = -stdtrit(freedom, ndtr(-critical_z))
+    # Bonferroni's bound, which is a little stricter than the test itself.
+    critical_t = -stdtrit(freedom, ALPHA / (settings * (settings - 1)))
     return float((critical_t + stdtrit(freedom, _POWER)) * deviation * np.sqrt(2 / seeds))
 
 

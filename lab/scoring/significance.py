@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
-from scipy.stats import studentized_range
 
 from lab.scoring.pooling import SeedPool
 from lab.scoring.samples import Sample, weighted_sum
@@ -97,6 +96,8 @@ def against_observed_best(p: Sequence[float]) -> list[float]:
     The largest gap is judged as the range of all the systems, since any might have come out on top. That
     system is then set aside, and so on. Those that stay form a model confidence set (Hansen et al., 2011).
     """
+    from scipy.stats import studentized_range  # slow to import, and `lab study plan` doesn't need it
+
     adjusted, so_far = [1.0] * len(p), 0.0
     for step, place in enumerate(np.argsort(p)):
         systems = len(p) + 1 - step

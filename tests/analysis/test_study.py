@@ -152,7 +152,7 @@ def test_a_registered_metric_gets_intervals(analysis, monkeypatch):
 def test_the_command_gives_a_gain_between_named_settings(analysis, study_file, cli, monkeypatch):
     monkeypatch.chdir(study_file.parent)
     keyword = named(analysis, KEYWORD)
-    found = json.loads(cli("gain", study_file, keyword.label, "padded", "--json").out)
+    found = json.loads(cli("gain", study_file, KEYWORD, "padded", "--json").out)
     assert found["gaps"]["macro_ap"]["points"] == analysis.gap(keyword, analysis.trial("padded")).points
     assert "AP, without a term" in cli("gain", study_file, named(analysis, EXAMPLES).label, keyword.label).out
     with pytest.raises(LabError, match="several settings"):
@@ -171,3 +171,15 @@ def test_old_scores_are_not_passed_off_after_the_data_changed(cli, tmp_path, tin
         result = cli(command, path)
         assert result.code == 1 and "out of date" in result.err and not result.out
     assert "data has changed" in cli("compare", run).err
+
+
+def test_a_study_of_an_earlier_model_still_compares_on_unchanged_data(cli, tmp_path, tiny_corpus, tiny_bert):
+    shutil.copytree(tiny_bert, tmp_path / "encoder")
+    search = {TEMPLATE: ["keyword", "examples"]}
+    path = write_study(tmp_path, tiny_corpus, tmp_path / "encoder", search=search)
+    finish_ranked_study(path, level)
+    before = cli("compare", path).out
+    with (tmp_path / "encoder/vocab.txt").open("a") as vocabulary:
+        vocabulary.write("new\n")
+    after = cli("compare", path)
+    assert after.out == before and "an earlier model" in after.err

@@ -43,9 +43,9 @@ def test_a_gap_of_14_among_11_settings_is_found_19_times_in_20():
     assert power(100, simulate_scores, 5, DEVIATIONS["equal"], lead=14) >= 0.95
 
 
-def test_the_gap_that_a_plan_promises_is_found_about_four_times_in_five():
-    assert 0.75 < power(60, simulate_scores, 5, DEVIATIONS["equal"], lead=detectable_gap(11, 5, 3.5)) < 0.92
-    assert "10.5 points" in describe_power(11, 5, 3.5)
+def test_the_gap_that_a_plan_promises_is_found_four_times_in_five_and_not_much_more():
+    assert 0.8 < power(60, simulate_scores, 5, DEVIATIONS["equal"], lead=detectable_gap(11, 5, 3.5)) < 0.97
+    assert f"{detectable_gap(11, 5, 3.5):.1f} points" in describe_power(11, 5, 3.5)
     assert "2 seeds can show next to nothing" in describe_power(11, 2)
     assert "One seed can show nothing" in describe_power(11, 1)
 
