@@ -67,11 +67,10 @@ def plan(
     """List the distinct runs, which of them are done, and how long the rest will take."""
     from lab.scoring.power import describe_power
     from lab.study.changes import pending_causes
-    from lab.study.forecast import forecast
-    from lab.study.results import read_results
+    from lab.study.forecast import forecast, planned_results
 
     study = _read(path, overrides)
-    results = read_results(study, Workspace.find())
+    results = planned_results(study, Workspace.find())
     expected = forecast(results) if estimate else None
     times = {run: duration(seconds) for run, seconds in expected.by_run.items()} if expected else {}
     rows = [

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from lab.corpus import Corpus
@@ -12,9 +12,16 @@ from lab.runs.estimate import Timings, estimate_seconds
 from lab.runs.folder import unmet_needs
 from lab.runs.plan import RunPlan, plan_run
 from lab.runs.revisions import PINS_FILE, pinned
-from lab.study.results import StudyResults
+from lab.study.file import Study
+from lab.study.folder import StudyFolder
+from lab.study.inputs import stamp_of
+from lab.study.planning import Planner
+from lab.study.results import StudyResults, results_in
 from lab.study.space import Values
+from lab.study.state import StudyState
+from lab.study.trials import refresh_trials
 from lab.study.variant import Variant
+from lab.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -80,8 +87,36 @@ def _check_revisions(results: StudyResults) -> None:
             )
 
 
+def planned_results(study: Study, workspace: Workspace) -> StudyResults:
+    """As `read_results`, but this machine remembers the trials of a study that has yet to run."""
+    planner, state = Planner(study), StudyFolder(workspace, study.name).read_for(study.file)
+    timings, key = _memory_of(planner, state.model_dump_json())
+    if remembered := timings.get(key):
+        state = StudyState.model_validate(remembered)
+    else:
+        refresh_trials(planner, state)
+        timings.put(key, state.model_dump(mode="json"))
+    return results_in(planner, workspace, state)
+
+
 def forecast(results: StudyResults) -> Forecast:
     """How long the rest will take on this machine with one worker, from timing a few steps."""
+    states = [[run.id, run.state] for trial in (*results.trials, *results.finalists) for run in trial.runs]
+    needs = [[run.state, run.folder.has_weights] for run in results.needed]
+    timings, key = _memory_of(results.planner, [states, needs, results.counts(), results.study.objectives])
+    if remembered := timings.get(key):
+        return Forecast(**remembered)
+    timings.put(key, asdict(expected := _estimate(results)))
+    return expected
+
+
+def _memory_of(planner: Planner, standing: object) -> tuple[Timings, object]:
+    """Planning reads the corpus and builds every question, so it is kept until a file changes."""
+    study = planner.study
+    return Timings(study.spanning_runs[0].device), [study.digest, stamp_of(planner.inputs), standing]
+
+
+def _estimate(results: StudyResults) -> Forecast:
     trials, stand_ins = list(_pending(results)), list(_stand_ins(results))
     if not trials and not stand_ins:
         return Forecast({}, 0)
