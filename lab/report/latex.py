@@ -156,7 +156,7 @@ def _widths(table: Table, inches: float) -> list[float]:
 
 def _natural_width(table: Table, column: int) -> float:
     widths = [_widest_word(_title(table.header[column]))]
-    for [text] in table.take(columns=[column]).rows:
+    for text in {row[column] for row in table.rows}:
         mean, sign, spread = text.partition(" ± ") if table.is_number[column] else (text, "", "")
         widths.append(_width(mean) + _SPREAD_SCALE * _width(sign.strip() + spread))
     is_marked = any(place[1] == column for place in (*table.marks, *table.bold))

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from lab.errors import LabError, suggest
@@ -51,11 +52,11 @@ class Table:
     rules: frozenset[int] = frozenset()  # rows that start another kind of row
     digits: int = 2
 
-    @property
+    @cached_property
     def rows(self) -> list[list[str]]:
         return [[self._rounded(cell) for cell in row] for row in self.cells]
 
-    @property
+    @cached_property
     def is_number(self) -> list[bool]:
         return [not any(isinstance(row[at], str) for row in self.cells) for at in range(len(self.header))]
 

@@ -76,8 +76,8 @@ def history_figure(report: Report) -> ReportItem | None:
         best_so_far = list(accumulate(scores.values(), max))
         axes.step(list(scores), best_so_far, where="post", color=look["color"], alpha=0.5)
         for at, trial in enumerate(trials, 1):
-            if cut := [epoch.dev[study.objective] for run in trial.runs for epoch in run.cut_history]:
-                (marks[style.say("pruned")],) = axes.plot(at, max(cut), "x", color=GREY, clip_on=False)
+            if trial.is_pruned and (curve := trial.curve(study.objective)):
+                (marks[style.say("pruned")],) = axes.plot(at, curve[max(curve)], "x", color=GREY, clip_on=False)
             elif trial.label in finalists:
                 ring: dict[str, Any] = {
                     "color": "black",
@@ -93,7 +93,7 @@ def history_figure(report: Report) -> ReportItem | None:
     if len(marks) > 1:
         add_legend(figure, marks)
     caption = style.say("The trials in the order that TPE proposed them, and the best so far.")
-    note = "A pruned trial stands at the best score that it reached." if style.say("pruned") in marks else ""
+    note = "A pruned trial stands at its score when it was stopped." if style.say("pruned") in marks else ""
     return ReportItem("history", Chart(figure), caption, note)
 
 
