@@ -105,6 +105,36 @@ def export(
     _print_types(destination, export_model(folder, destination))
 
 
+def teach(
+    folder: ModelFolder,
+    examples: Annotated[Path, typer.Argument(help="A few labelled texts, in any format.")],
+    destination: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder for the model.")],
+    definition: Annotated[
+        list[str] | None,
+        typer.Option("--definition", "-d", metavar="[TYPE=]TEXT", help="What a new type is. Repeatable."),
+    ] = None,
+    glossary: Annotated[
+        str | None, typer.Option(help="A file or a shipped glossary with definitions.")
+    ] = None,
+    types: Annotated[
+        list[str] | None,
+        typer.Option("--type", help="Teach only this type, even if it is known. Repeatable."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides the order of the examples.")] = 1,
+    device: DeviceOption = "auto",
+    read: ReadOption = None,
+) -> None:
+    """Write a model that also knows the examples' new types."""
+    from lab import runs
+    from lab.models.manifest import known_questions
+    from lab.runs.teaching import parse_definitions
+
+    options = parse_definitions(definition or []), types, glossary, seed, device
+    with show_progress() as progress:
+        runs.teach(folder, examples, destination, *options, progress, print_note, **parse_read(read))
+    _print_types(destination, list(known_questions(destination)))
+
+
 def _print_types(destination: Path, types: list[str]) -> None:
     count = "1 type" if len(types) == 1 else f"{len(types)} types"
     typer.echo(printable(f"The model is in {destination}. It knows {count}: {', '.join(types)}."))

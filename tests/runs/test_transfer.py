@@ -18,7 +18,7 @@ from lab.runs.folder import RunFolder
 from lab.runs.plan import plan_run
 from lab.testing import contract
 from lab.testing.contract import confidences
-from lab.testing.tiny import make_documents
+from lab.testing.tiny import CITIES, make_documents, parse
 
 pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
 RATES = {"batch_size": 8, "learning_rate": 3e-3, "head_learning_rate": 1e-2, "dropout": 0}
@@ -223,3 +223,47 @@ def test_rows_follow_their_types_and_merged_ones_get_the_mean():
     carried = carry_over(stored, ["B", "A", "B"], fresh, wider, ["A", "B", "NEW"], sets=1)
     assert carried["rows"].tolist() == [9, 3, 4, 3, 4, 0, 0]
     assert carried["other"].tolist() == [1, 1]
+
+
+EXAMPLES = [parse(f"Вчера губернатор приехал из [TOWN {city}].", city) for city in CITIES] + [
+    parse("[PERSON Олег], врач из [TOWN Сочи], молчит.", "both"),
+    parse("Сегодня идёт дождь.", "none"),
+]
+
+
+def test_teaching_adds_a_type_and_changes_no_other_answer(trained, cli, tmp_path):
+    native.write(EXAMPLES, tmp_path / "examples.jsonl")
+    result = cli("teach", trained.path, "examples.jsonl", "taught", "-d", "место {на карте}.")
+    assert "It knows 4 types: CITY, PERSON, PROFESSION, TOWN." in result.out, result.err
+    assert "already knows PERSON" in result.err
+    export_model(trained, "before")
+    before, after = (lab.load_model(folder) for folder in ("before", "taught"))
+    assert after.questions["TOWN"] == "Town - это место {на карте}."
+    assert (
+        confidences(with_types(after.predict(TEXTS), ALL_TYPES)) == confidences(before.predict(TEXTS)) != []
+    )
+    assert with_types(after.predict(EXAMPLES), ["TOWN"]) == with_types(EXAMPLES, ["TOWN"])
+    assert "Омска" in cli("ask", "taught", "-q", f"TOWN={after.questions['TOWN']}", EXAMPLES[1].text).out
+
+    again = lab.load_model(
+        lab.teach("taught", with_renamed_types(EXAMPLES, {"TOWN": "PLACE"}), "again", types="PLACE")
+    )
+    assert confidences(with_types(again.predict(TEXTS), after.types)) == confidences(after.predict(TEXTS))
+    assert again.types == sorted([*after.types, "PLACE"])
+
+
+@pytest.mark.parametrize(
+    ("examples", "options", "message"),
+    [
+        (TEXTS, {}, "already knows CITY, PERSON, PROFESSION"),
+        (EXAMPLES[-1:], {}, "no labelled mention"),
+        (with_renamed_types(EXAMPLES, {"TOWN": "City"}), {}, "differ only in case"),
+        (EXAMPLES, {"definitions": {"TWON": "город"}}, "Did you mean 'TOWN'"),
+        (EXAMPLES, {"types": ["CITY"]}, "no mention of the type 'CITY'"),
+        ([parse("[TOWN Ту]154 летит.")], {}, "No example of TOWN .* word borders"),
+    ],
+)
+def test_examples_that_can_teach_nothing_leave_no_model(trained, tmp_path, examples, options, message):
+    with pytest.raises(LabError, match=message):
+        lab.teach(trained, examples, tmp_path / "out", on_note=lambda note: None, **options)
+    assert not list(tmp_path.iterdir())
