@@ -30,11 +30,3 @@ def to_yaml(description: CorpusFile) -> str:
     """Nothing, where there is nothing to say."""
     values = {key: value for key, value in description.model_dump(mode="json").items() if value}
     return yaml.safe_dump(values, allow_unicode=True, sort_keys=False) if values else ""
-
-
-def find_descriptions(path: Path, files: list[Path]) -> list[Path]:
-    return [file for file in files if file.name.endswith(FILE_NAME)]
-
-
-def described(corpus: object, files: list[Path]) -> CorpusFile:
-    return merged([read_description(file) for file in files])

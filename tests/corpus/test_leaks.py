@@ -6,12 +6,16 @@ import unicodedata
 
 import pytest
 
+from lab.config import validate
 from lab.corpus import convert, load_corpus, read_corpus, stream_documents, write_documents
+from lab.corpus.corpus import types_in
 from lab.corpus.reading import inputs_of
 from lab.corpus.sameness import text_key
 from lab.corpus.settings import DataSettings
 from lab.document import Document
 from lab.errors import LabError
+from lab.runs.plan import plan_run
+from lab.runs.settings import RunSettings
 from tests.corpus.helpers import save
 from tests.tiny import parse
 
@@ -205,3 +209,14 @@ def test_a_users_description_is_replaced_only_by_force(cli, tmp_path, command):
     assert "--force" in cli("data", command, "a.jsonl", "out.jsonl").err
     assert (mine.read_text(), (tmp_path / "out.jsonl").exists()) == ("language: da", False)
     assert "being read" in cli("data", command, "a.jsonl", "a.jsonl", "--force").err
+
+
+def test_a_trunk_gets_no_few_shot_label_from_an_extra_corpus(tmp_path, tiny_corpus, tiny_bert):
+    write_documents([parse("Иной [PROFESSION глава [TOWN Заречья]]")], tmp_path / "more.jsonl")
+    data = {"path": tiny_corpus, "language": "ru", "few_shot_types": ["CITY"], "shots": 1}
+    data |= {"extra": tmp_path / "more.jsonl", "rename": {"TOWN": "CITY"}}
+    model = {"encoder": str(tiny_bert), "trunk": {}}
+    trunk = plan_run(validate(RunSettings, {"data": data, "model": model}, "run")).trunk
+    documents = trunk.task.labelled("train")
+    assert "extra1/doc" in {document.id for document in documents}
+    assert "CITY" not in types_in(documents)
