@@ -45,6 +45,7 @@ for command in (
     run.predict,
     ask.ask,
     run.export,
+    run.teach,
     score.score,
     analysis.compare,
     analysis.gain,
