@@ -82,7 +82,8 @@ def test_a_run_is_true_to_the_trunk_weights_that_it_began_from(workspace, tiny_b
             raise KeyboardInterrupt
 
     monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
-    path = write_study(workspace.root, encoder=tiny_bert, data={"few_shot_types": ["CITY"]}, seeds=[1, 2])
+    keys = {"data": {"few_shot_types": ["CITY"]}, "seeds": [1, 2], "keep_weights": "none"}
+    path = write_study(workspace.root, encoder=tiny_bert, **keys)
     training = {"epochs": 2, "batch_size": 2, "learning_rate": 1e-2, "head_learning_rate": 1e-2}
     study = read_study(path, {"model.training": training, "model.trunk.training": training | LEARNS})
     with pytest.raises(KeyboardInterrupt):
