@@ -2,7 +2,17 @@
 
 from pydantic import TypeAdapter
 
-from lab.testing.tiny import CITIES, LETTERS, PEOPLE, QUESTIONS, SHAPE, WORDS, build_bert, make_documents, parse
+from lab.testing.tiny import (
+    CITIES,
+    LETTERS,
+    PEOPLE,
+    QUESTIONS,
+    SHAPE,
+    WORDS,
+    build_bert,
+    make_documents,
+    parse,
+)
 
 __all__ = ["CITIES", "PEOPLE", "QUESTIONS", "SHAPE", "build_bert", "make_documents", "parse"]
 

@@ -240,7 +240,7 @@ def bundle(
     path: StudyArgument,
     out: Annotated[Path, typer.Argument(help="A new folder.")],
     overrides: SetOption = None,
-    text: Annotated[bool, typer.Option(help="Include the scored texts and the questions.")] = True,
+    text: Annotated[bool, typer.Option(help="Include the corpus and the questions.")] = True,
 ) -> None:
     """Write what a reviewer needs to rebuild the study's tables, with no weights."""
     from lab.report.context import Report

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 from bisect import bisect_left, bisect_right
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,11 +13,13 @@ import regex
 
 from lab import __version__
 from lab.corpus.formats import native
+from lab.corpus.reading import inputs_of
 from lab.document import Document, Mention
 from lab.errors import LabError
 from lab.files import write_text
 from lab.language import UNKNOWN, get_language
 from lab.runs.folder import RunFolder, RunRecord
+from lab.study.file import Study
 from lab.study.folder import StudyFolder
 from lab.study.results import RunResult, StudyResults
 from lab.study.space import as_text
@@ -32,11 +35,12 @@ MRC Lab {version} rebuilds the study's report, with its tables, from this folder
 
 `runs/` has each run's record, predictions and gold, and no weights. {text}
 {credit}"""
-_WITH_TEXT = "Tables that need the training set, such as the overlap's, need the corpus at `data.path` too."
+_WITH_TEXT = "Tables that need the training set, such as the overlap's, read the corpus at `data.path`."
 _WITHOUT_TEXT = (
     "Every letter of the texts is masked and the questions are withheld, so the tables that need the "
     "corpus's words are left out."
 )
+_DOTS = str.maketrans("01", "·…")  # a withheld question is a number with no word in it
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
 
 
@@ -65,10 +69,17 @@ def write_bundle(results: StudyResults, destination: Path | str, with_text: bool
 
 
 def _write_study(results: StudyResults, bundle: Workspace, with_text: bool) -> None:
-    study, file = results.study, Path("studies", results.study.file.name)
-    for folder in bundle.mlruns, bundle.root / file.parent:  # they mark a workspace
-        folder.mkdir()
-    shutil.copyfile(study.file, bundle.root / file)
+    study, root = results.study, results.workspace.root.resolve()
+    is_inside = study.file.resolve().is_relative_to(root)
+    file = study.file.resolve().relative_to(root) if is_inside else Path("studies", study.file.name)
+    copies = {study.file: file}
+    if with_text and is_inside:  # where the study file's relative paths find them
+        inputs = (path.resolve() for path in _data_files(study))
+        copies |= {path: path.relative_to(root) for path in inputs if path.is_relative_to(root)}
+    for source, place in copies.items():
+        (bundle.root / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, bundle.root / place)
+    bundle.mlruns.mkdir()  # which marks a workspace
     changes = {
         "file": file.as_posix(),
         "finalists": [result.trial for result in results.finalists],
@@ -89,6 +100,15 @@ def _write_study(results: StudyResults, bundle: Workspace, with_text: bool) -> N
     write_text(bundle.root / "README.md", readme)
 
 
+def _data_files(study: Study) -> set[Path]:
+    """Those that are at hand."""
+    files: set[Path] = set()
+    for data in {run.data for run in study.spanning_runs}:
+        with suppress(LabError, OSError):
+            files.update(path for path in inputs_of(data) if path.is_file())
+    return files
+
+
 def _copy_run(run: RunResult, copy: RunFolder, withheld: dict[str, str] | None) -> None:
     """`withheld` gathers what stands for each question, if the text is left out."""
     source, record = run.folder, run.record
@@ -102,13 +122,15 @@ def _copy_run(run: RunResult, copy: RunFolder, withheld: dict[str, str] | None) 
             if withheld is None or file == source.ranking_file(split):  # which holds only numbers
                 shutil.copyfile(file, copy.path / file.name)
             else:
-                native.write((_masked(document, language) for document in native.read(file)), copy.path / file.name)
+                native.write(
+                    (_masked(document, language) for document in native.read(file)), copy.path / file.name
+                )
 
 
 def _without_text(record: RunRecord, withheld: dict[str, str]) -> RunRecord:
     """Questions quote the corpus. Equal ones stay equal, which decides the settings that are compared."""
     questions = {
-        name: withheld.setdefault(question, f"(withheld {len(withheld)})")
+        name: withheld.setdefault(question, " ".join(f"{len(withheld):b}".translate(_DOTS)))
         for name, question in record.questions.items()
     }
     # So that nothing is ever measured between the masked texts and the real corpus.
@@ -126,7 +148,9 @@ def _masked(document: Document, language: str) -> Document:
         Mention.from_spans((moved(*span) for span in mention.spans), mention.type, mention.confidence)
         for mention in document.mentions or ()
     )
-    return replace(document, text=text, mentions=mentions, sentences=tuple(moved(*span) for span in document.sentences))
+    return replace(
+        document, text=text, mentions=mentions, sentences=tuple(moved(*span) for span in document.sentences)
+    )
 
 
 @lru_cache(maxsize=2**16)  # every run has the same texts

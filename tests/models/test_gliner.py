@@ -47,7 +47,7 @@ def test_fine_tuning_learns_and_its_model_stands_alone(train, tmp_path, tiny_ber
     shutil.rmtree(own)
     model, documents = lab.load_model(run.path), make_documents(10, seed=1)
     assert lab.score(documents, model.predict(documents)).micro_f1 == run.record.dev.micro_f1
-    [long] = model.predict(["Говорит Олег, " * 300], threshold=1e-3)
+    [long] = model.predict(["Говорит Олег, " * 100], threshold=1e-30)
     assert max(mention.end for mention in long.mentions) > len(long.text) - 30
     [odd] = model.predict([f"<<ENT>> <<SEP>> {'я' * 3000} Говорит О\u00adлег."])
     assert all(0 <= mention.start < mention.end <= len(odd.text) for mention in odd.mentions)

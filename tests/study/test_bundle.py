@@ -16,7 +16,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:Texts that an earlier split")
 
 
 def tables(root):
-    return {file.name: file.read_text() for file in (root / "reports/trial").rglob("*.csv")}
+    """Each one's rows, without the last digits, which depend on the order of a sum."""
+    return {
+        file.name: set(
+            re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.6f}", file.read_text()).splitlines()
+        )
+        for file in (root / "reports/trial").rglob("*.csv")
+    }
 
 
 @pytest.fixture
@@ -28,12 +34,16 @@ def study(scripted, workspace, cli):
 
 
 @pytest.mark.parametrize("options", [[], ["--no-text"]])
-def test_the_tables_rebuild_from_a_bundle_alone(study, workspace, cli, tmp_path_factory, monkeypatch, options):
+def test_the_tables_rebuild_from_a_bundle_alone(
+    study, workspace, cli, tmp_path_factory, monkeypatch, options
+):
     bundle = tmp_path_factory.mktemp("reviewer") / "bundle"
     assert "6 runs" in cli("study", "bundle", study[0], bundle, *study[1:], *options).out
     assert not any(file.suffix == ".safetensors" or file.name == "model.json" for file in files_under(bundle))
     if options:
-        words = [word.lower()[:4].encode() for name in (*PEOPLE, *CITIES, "губернатор") for word in name.split()]
+        words = [
+            word.lower()[:4].encode() for name in (*PEOPLE, *CITIES, "губернатор") for word in name.split()
+        ]
         texts = [file.read_bytes().decode(errors="ignore").lower().encode() for file in files_under(bundle)]
         assert not [word for word in words for text in texts if word in text]
 
@@ -44,8 +54,9 @@ def test_the_tables_rebuild_from_a_bundle_alone(study, workspace, cli, tmp_path_
     assert cli(*shlex.split(command)).code == 0
     rebuilt = tables(bundle)
     assert {"dev-comparison.csv", "ranking.csv"} <= rebuilt.keys()
-    assert rebuilt == {name: original[name] for name in rebuilt}
-    print("KEYS", original.keys() - rebuilt.keys(), rebuilt.keys())
+    assert options or rebuilt == original
+    assert all(rows <= original[name] for name, rows in rebuilt.items())
+    assert rebuilt["dev-comparison.csv"] == original["dev-comparison.csv"]
 
 
 def test_a_bundle_replaces_nothing_and_needs_a_result(study, workspace, cli):

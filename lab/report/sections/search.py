@@ -77,7 +77,9 @@ def history_figure(report: Report) -> ReportItem | None:
         axes.step(list(scores), best_so_far, where="post", color=look["color"], alpha=0.5)
         for at, trial in enumerate(trials, 1):
             if trial.is_pruned and (curve := trial.curve(study.objective)):
-                (marks[style.say("pruned")],) = axes.plot(at, curve[max(curve)], "x", color=GREY, clip_on=False)
+                (marks[style.say("pruned")],) = axes.plot(
+                    at, curve[max(curve)], "x", color=GREY, clip_on=False
+                )
             elif trial.label in finalists:
                 ring: dict[str, Any] = {
                     "color": "black",

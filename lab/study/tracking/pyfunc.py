@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -12,7 +13,6 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import Array, ColSpec, Object, ParamSchema, ParamSpec, Property, Schema
 from pandas import DataFrame
 
-from lab import __version__
 from lab.document import Document, Mention
 from lab.errors import LabError
 from lab.runs import export_model, load_model
@@ -57,7 +57,7 @@ def save_pyfunc(model: Path, folder: Path, description: Model) -> None:
             data_path=empty,
             mlflow_model=description,
             signature=_SIGNATURE,
-            pip_requirements=[f"mrc-lab=={__version__}"],
+            pip_requirements=[f"mrc-lab=={version('mrc-lab')}"],
         )
     empty.rmdir()
     export_model(model, folder / "data" / empty.name)
