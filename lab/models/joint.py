@@ -13,11 +13,11 @@ from torch import nn
 from lab.document import Document
 from lab.models.defaults import Defaults
 from lab.models.network import load_weights
-from lab.models.neural import Found
 from lab.models.reader import Reader
 from lab.models.reader_settings import JointSettings
 from lab.neural.batching import Batch
 from lab.neural.device import batch_pieces, to_device
+from lab.neural.found import Found
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
 from lab.neural.question_vectors import QuestionVectors
 from lab.neural.readings import Readings, asking_chances, sample_readings

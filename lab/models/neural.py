@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -17,10 +17,11 @@ from lab.errors import LabError
 from lab.models.defaults import Defaults
 from lab.models.network import FREE_MEMORY, AnyNeuralSettings, NetworkModel
 from lab.models.settings import SpanSettings
-from lab.neural.batching import Batch, places_in_runs, shuffled_batches, sorted_batches
+from lab.neural.batching import Batch, shuffled_batches, sorted_batches
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.device import autocast, batch_pieces, explain_out_of_memory, predicts_in_int8
 from lab.neural.encoder import learning_only, replaying
+from lab.neural.found import Found
 from lab.neural.parts import in_parts, map_ahead
 from lab.neural.readings import (
     Readings,
@@ -37,37 +38,6 @@ from lab.progress import Progress, part_of, silent
 _SENTENCE_PIECES = 32  # about
 # An untrained model may give every span some confidence. Average precision hardly depends on that tail.
 _CANDIDATES_PER_WINDOW = 32  # of each type
-
-
-class Found(NamedTuple):
-    """The spans that a batch was found to hold, [spans] each."""
-
-    first_word: np.ndarray
-    last_word: np.ndarray
-    type: np.ndarray
-    confidence: np.ndarray
-
-    def only(self, chosen: np.ndarray) -> "Found":
-        return Found(*(column[chosen] for column in self))
-
-    def ranks(self, window: np.ndarray) -> np.ndarray:
-        """Each span's place by confidence, from 0, among those of its window and type."""
-        group = window * (self.type.max(initial=0) + 1) + self.type
-        ranks = np.empty(len(group), dtype=np.int64)
-        ranks[np.lexsort((-self.confidence, group))] = places_in_runs(np.unique(group, return_counts=True)[1])
-        return ranks
-
-    @classmethod
-    def join(cls, parts: Sequence[Sequence[np.ndarray]]) -> "Found":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    @classmethod
-    def among(cls, first: np.ndarray, last: np.ndarray, logits: torch.Tensor, threshold: float) -> "Found":
-        """Those that pass, given logits [spans, types]."""
-        chances = logits.float().sigmoid()
-        passed = (chances >= threshold).nonzero(as_tuple=True)
-        spans, types, confidence = (column.cpu().numpy() for column in (*passed, chances[passed]))
-        return cls(first[spans], last[spans], types, confidence)
 
 
 class NeuralModel(NetworkModel[AnyNeuralSettings]):

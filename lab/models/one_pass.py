@@ -9,11 +9,11 @@ from torch import nn
 
 from lab.errors import LabError
 from lab.models.defaults import Defaults
-from lab.models.neural import Found
 from lab.models.reader import Reader
 from lab.models.reader_settings import OnePassSettings
 from lab.neural.batching import Batch, Packed
 from lab.neural.device import full_precision, to_device
+from lab.neural.found import Found
 from lab.neural.heads import RowLinear, WordBorders, binary_loss
 from lab.neural.readings import Readings
 from lab.neural.tokenizer import Frame

@@ -103,8 +103,8 @@ class JointSettings(ReaderSettings):
         default=0,
         ge=0,
         lt=1,
-        description="Asks a type only of sentences with a word that resembles it this much, where an average word "
-        "has 0 and an average mention 1; at 0 every question is asked.",
+        description="Asks a type only of sentences with a word that resembles it this much, where an "
+        "average word has 0 and an average mention 1; at 0 every question is asked.",
     )
     learn_questions: Annotated[bool, Off(False)] = Field(
         default=False,

@@ -6,10 +6,11 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from lab.models.neural import Found, NeuralModel
+from lab.models.neural import NeuralModel
 from lab.models.settings import SpanSettings
 from lab.neural.batching import Batch
 from lab.neural.device import to_device
+from lab.neural.found import Found
 from lab.neural.heads import binary_loss
 from lab.neural.readings import Readings
 from lab.neural.training import Step

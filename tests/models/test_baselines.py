@@ -15,9 +15,9 @@ from lab.models.baselines import paths, tags
 from lab.models.baselines.locate_label import SpanScorer, focal_loss, iou, soft_nms
 from lab.models.baselines.lstm import BiLstm
 from lab.models.catalogue import load_saved_model
-from lab.models.neural import Found
 from lab.neural.batching import Batch
 from lab.neural.checkpoint import Checkpoint
+from lab.neural.found import Found
 from tests.tiny import parse, tiny_model
 
 NESTED = parse("Вчера [PROFESSION [PROFESSION [PROFESSION мэр] из] [CITY Тулы]] молчит.")

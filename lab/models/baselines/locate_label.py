@@ -7,9 +7,10 @@ import torch
 from torch import nn
 
 from lab.models.baselines.settings import LocateLabelSettings
-from lab.models.neural import Found, NeuralModel
+from lab.models.neural import NeuralModel
 from lab.neural.batching import Batch, places_in_runs
 from lab.neural.device import full_precision, to_device
+from lab.neural.found import Found
 from lab.neural.heads import WordLinear
 from lab.neural.readings import Readings
 from lab.neural.training import Step

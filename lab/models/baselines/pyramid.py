@@ -9,9 +9,10 @@ from torch import nn
 
 from lab.models.baselines.lstm import BiLstm
 from lab.models.baselines.settings import PyramidSettings
-from lab.models.neural import Found, NeuralModel
+from lab.models.neural import NeuralModel
 from lab.neural.batching import Batch, offsets_of, places_in_runs
 from lab.neural.device import full_precision, to_device
+from lab.neural.found import Found
 from lab.neural.heads import WordLinear, binary_loss
 from lab.neural.readings import Readings
 from lab.neural.training import Step

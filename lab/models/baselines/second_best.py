@@ -8,8 +8,9 @@ from torch import nn
 
 from lab.models.baselines.paths import Stretches, best_paths, log_normalisers, mention_scores
 from lab.models.baselines.settings import SecondBestSettings
-from lab.models.neural import Found, NeuralModel
+from lab.models.neural import NeuralModel
 from lab.neural.batching import Batch
+from lab.neural.found import Found
 from lab.neural.heads import WordLinear
 from lab.neural.readings import Readings
 from lab.neural.training import Step

@@ -17,10 +17,11 @@ from lab.models.baselines.graph import GuidedGcn, adjacency, with_graphs
 from lab.models.baselines.lstm import BiLstm
 from lab.models.baselines.settings import SodnerSettings
 from lab.models.model import EntityGraph
-from lab.models.neural import Found, NeuralModel
+from lab.models.neural import NeuralModel
 from lab.models.task import Task
 from lab.neural.batching import Batch, places_in_runs
 from lab.neural.device import autocast, full_precision, to_device
+from lab.neural.found import Found
 from lab.neural.heads import WordLinear, binary_loss
 from lab.neural.readings import Readings
 from lab.neural.training import Step

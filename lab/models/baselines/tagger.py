@@ -10,9 +10,10 @@ from torch import nn
 from lab.document import Document
 from lab.models.baselines.tags import depths_of, from_tags, to_tags
 from lab.models.network import AnyNeuralSettings
-from lab.models.neural import Found, NeuralModel
+from lab.models.neural import NeuralModel
 from lab.neural.batching import Batch
 from lab.neural.device import to_device
+from lab.neural.found import Found
 from lab.neural.heads import WordLinear
 from lab.neural.readings import Readings
 from lab.neural.training import Step

@@ -4,8 +4,8 @@ import numpy as np
 
 from lab.corpus.layers import in_layers
 from lab.document import Mention
-from lab.models.neural import Found
 from lab.neural.batching import offsets_of, places_in_runs
+from lab.neural.found import Found
 
 # Tag 0 is outside, and a type's tags are 1 + 4 * type + one of these.
 BEGIN, INSIDE, END, SINGLE = range(4)
