@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import nn
 
 from lab.neural.batching import Batch, offsets_of, places_in_runs, sorted_batches
 from lab.neural.device import batch_pieces, full_precision, to_device
@@ -58,7 +59,7 @@ def fit_screens(read: Iterable[WordStates], gold: Sequence[np.ndarray], types: i
         with full_precision(states.device):
             words, squares = words + len(states), squares + (states.T @ states).cpu().double()
             totals.append(states.sum(0).cpu().double())
-            mention_states.append(_mean_of_runs(states, first, last).cpu())
+            mention_states.append(_mean_of_runs(states.cpu(), first, last))
         mention_types.append(kinds)
     centre = torch.stack(totals).sum(0) / words
     covariance = squares / words - centre.outer(centre)
@@ -90,5 +91,4 @@ def best_scores(read: Iterable[WordStates], screens: torch.Tensor, windows: int)
 def _mean_of_runs(states: torch.Tensor, first: np.ndarray, last: np.ndarray) -> torch.Tensor:
     sizes = last - first + 1
     words = first.repeat(sizes) + places_in_runs(sizes)
-    bags = to_device(words, states.device), states, to_device(offsets_of(sizes), states.device)
-    return torch.nn.functional.embedding_bag(*bags)
+    return nn.functional.embedding_bag(torch.from_numpy(words), states, torch.from_numpy(offsets_of(sizes)))

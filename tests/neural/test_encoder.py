@@ -65,6 +65,18 @@ def test_a_saved_encoder_reads_learns_and_saves_as_the_one_it_came_from(family, 
         torch.testing.assert_close(found, expected, atol=0, rtol=0)
 
 
+def test_an_encoder_with_the_old_names_of_norms_opens_once_saved(tiny_bert, tmp_path):
+    (tmp_path / "config.json").write_bytes((tiny_bert / "config.json").read_bytes())
+    weights = {
+        name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): weight
+        for name, weight in torch.load(tiny_bert / "pytorch_model.bin").items()
+    }
+    torch.save(weights, tmp_path / "pytorch_model.bin")
+    original = Encoder(str(tmp_path))
+    original.save(tmp_path / "saved")
+    assert torch.equal(Encoder(str(tmp_path / "saved"), saved=True)(PACKED), original(PACKED))
+
+
 @pytest.mark.parametrize("family", ["bert", "modernbert"])
 def test_what_is_added_to_a_piece_is_added_to_its_embedding(family, encoder_of):
     encoder, other = Encoder(encoder_of(family)).eval(), replace(PACKED, pieces=PACKED.pieces + 9)

@@ -54,36 +54,6 @@ def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers
                 assert (ours - right).norm() < error * right.norm()
 
 
-@pytest.mark.parametrize("recordings_that_fit", [2, 1, 0])
-def test_micro_batches_add_up_whether_or_not_their_graphs_fit(tiny_xlmr, recordings_that_fit, monkeypatch):
-    on_cpu = Encoder(str(tiny_xlmr)).train()
-    set_dropout(on_cpu, 0)
-    on_gpu, record, recorded = copy.deepcopy(on_cpu).cuda(), replay._Recording, []
-
-    def record_or_fail(owner, inputs):
-        if len(recorded) == recordings_that_fit:
-            compute = owner.compute
-
-            def too_large(*tensors):
-                output = compute(*tensors)
-                return output.new_empty(2**42) if torch.cuda.is_current_stream_capturing() else output
-
-            owner.compute = too_large
-        recorded.append(record(owner, inputs))
-        return recorded[-1]
-
-    def gradient(encoder):
-        for lengths in [3, 9], [100] * 40, [3, 9]:
-            encoder(packed(tiny_xlmr, lengths)).sin().sum().backward()
-        return torch.cat([weight.grad.flatten() for weight in encoder.parameters()]).cpu()
-
-    monkeypatch.setattr(replay, "_Recording", record_or_fail)
-    with replaying(on_gpu):
-        found, right = gradient(on_gpu), gradient(on_cpu)
-    assert len(recorded) == recordings_that_fit
-    assert (found - right).norm() < 1e-4 * right.norm()
-
-
 @pytest.mark.parametrize(
     ("family", "precision", "training"),
     [
@@ -145,3 +115,34 @@ def test_a_screened_reader_with_learnt_questions_predicts_alike_on_a_cpu(tiny_be
     predicted = model.predict(TRAIN)
     assert score(TRAIN, predicted).micro_f1 > 80
     assert score(predicted, load_saved_model(tmp_path, "cpu").predict(TRAIN)).micro_f1 > 98
+
+
+# Last, because a capture that fails badly would spoil the GPU for the tests after it.
+@pytest.mark.parametrize("recordings_that_fit", [2, 1, 0])
+def test_micro_batches_add_up_whether_or_not_their_graphs_fit(tiny_xlmr, recordings_that_fit, monkeypatch):
+    on_cpu = Encoder(str(tiny_xlmr)).train()
+    set_dropout(on_cpu, 0)
+    on_gpu, record, recorded = copy.deepcopy(on_cpu).cuda(), replay._Recording, []
+
+    def record_or_fail(owner, inputs):
+        if len(recorded) == recordings_that_fit:
+            compute = owner.compute
+
+            def too_large(*tensors):
+                output = compute(*tensors)
+                return output.new_empty(2**42) if torch.cuda.is_current_stream_capturing() else output
+
+            owner.compute = too_large
+        recorded.append(record(owner, inputs))
+        return recorded[-1]
+
+    def gradient(encoder):
+        for lengths in [3, 9], [100] * 40, [3, 9]:
+            encoder(packed(tiny_xlmr, lengths)).sin().sum().backward()
+        return torch.cat([weight.grad.flatten() for weight in encoder.parameters()]).cpu()
+
+    monkeypatch.setattr(replay, "_Recording", record_or_fail)
+    with replaying(on_gpu):
+        found, right = gradient(on_gpu), gradient(on_cpu)
+    assert len(recorded) == recordings_that_fit
+    assert (found - right).norm() < 1e-4 * right.norm()

@@ -108,7 +108,8 @@ class SavedBert(nn.Module):
             self.layers = [_Layer(self.config) for _ in range(self.config.num_hidden_layers)]
             self.encoder = nn.ModuleDict({"layer": nn.ModuleList(self.layers)})
         try:
-            self.load_state_dict(load_file(folder / "model.safetensors"), assign=True)
+            weights = load_file(folder / "model.safetensors")
+            self.load_state_dict({_current_name(name): weights[name] for name in weights}, assign=True)
         except (OSError, SafetensorError, RuntimeError) as error:
             raise unusable(
                 str(folder), "its weights are missing or damaged, or don't fit its config."
@@ -143,3 +144,8 @@ class SavedBert(nn.Module):
     def save_pretrained(self, folder: Path) -> None:
         write_text(folder / "config.json", json.dumps(vars(self.config), indent=2))
         save_file(self.state_dict(), folder / "model.safetensors", {"format": "pt"})
+
+
+def _current_name(weight_name: str) -> str:
+    """transformers saves a norm's weights under the old names of the checkpoint that it began with."""
+    return weight_name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")

@@ -50,23 +50,24 @@ class _Recording:
             "cuda", torch.get_autocast_dtype("cuda"), torch.is_autocast_enabled("cuda"), cache_enabled=False
         )
 
-        def differentiate(output: torch.Tensor, output_gradient: torch.Tensor) -> None:
+        def differentiate(output: torch.Tensor, output_gradient: torch.Tensor, into: torch.Tensor) -> None:
             with torch.autocast("cuda", enabled=False):
                 parts = torch.autograd.grad(output, owner.weights, output_gradient)
-                torch.cat([part.flatten() for part in parts], out=owner.gradient)
+                torch.cat([part.flatten() for part in parts], out=into)
 
         # The trial run must not move the random state, or a resumed run would draw other dropout.
+        # Nor may it touch the gradient, which holds the sum of the step's earlier micro-batches.
         with torch.cuda.device(device), torch.random.fork_rng([device]), casting:
             owner.stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(owner.stream):  # libraries set themselves up at first use, unrecordably
                 output = owner.compute(*self.inputs)
-                differentiate(output, torch.zeros_like(output))
+                differentiate(output, torch.zeros_like(output), torch.empty_like(owner.gradient))
             torch.cuda.current_stream().wait_stream(owner.stream)
             self.output_gradient = torch.empty_like(output)
             with torch.cuda.graph(self.forward, owner.pool, owner.stream):
                 output = owner.compute(*self.inputs)
             with torch.cuda.graph(self.backward, owner.pool, owner.stream):
-                differentiate(output, self.output_gradient)
+                differentiate(output, self.output_gradient, owner.gradient)
         self.output = output.detach()
 
 
