@@ -74,9 +74,10 @@ def _check_revisions(results: StudyResults) -> None:
         if record.encoder_revision and (encoder := record.model.hub_encoder):
             revisions[encoder].setdefault(record.encoder_revision, f"the run {record.id}")
     unfinished = (*_pending(results), *_stand_ins(results)) if revisions else ()
-    for encoder in {plan.settings.model.hub_encoder for *_, plans in unfinished for plan in plans}:
+    models = [plan.settings.model for *_, plans in unfinished for plan in plans]
+    for encoder, config_file in {(model.hub_encoder, model.hub_config_file) for model in models}:
         if encoder and encoder in revisions:
-            commit = pinned(encoder, results.workspace.runs).rpartition("@")[2]
+            commit = pinned(encoder, results.workspace.runs, config_file).rpartition("@")[2]
             revisions[encoder].setdefault(commit, f"runs/{PINS_FILE}, for the pending runs")
     for encoder, holders in revisions.items():
         if len(holders) > 1:

@@ -60,7 +60,12 @@ class TrialQueue:
 
     def next_job(self) -> Job | None:
         """A run whose needs are met. It counts as under way until its end is recorded."""
-        job = next((job for job in self._jobs() if self._is_new_job(job)), None)
+        job = None
+        for candidate in filter(self._is_new_job, self._jobs()):
+            if not self._run_folder(candidate.id).is_running:
+                job = candidate
+                break
+            job = job or candidate  # another study trains it, and a worker waits only if there's no other
         if job:
             self.under_way[job.id] = job
             self._handed_out.add(job)

@@ -224,12 +224,13 @@ def _with_verdict(study: Study, runs: list[RunResult], state: StudyState) -> lis
     cut = state.pruned.get(first.id)
     if cut and cut[-1].epoch >= first_step and not first.folder.record_file.exists():
         runs = [replace(first, cut_history=cut), *runs[1:]]
-    else:
-        is_stopped = any(run.id in state.pruned_after for run in runs[first_step - 1 :])
-        # Another study may have finished it.
-        if not is_stopped or all(run.folder.record_file.exists() for run in runs):
-            return runs
-    return [run if run.record else replace(run, state="pruned", failure=None) for run in runs]
+        return [run if run.record else replace(run, state="pruned", failure=None) for run in runs]
+    for step in range(first_step, len(runs)):
+        if runs[step - 1].id in state.pruned_after:
+            # Another study may train the later runs. They must not change this one's finalists.
+            later = [replace(run, state="pruned", record=None, failure=None) for run in runs[step:]]
+            return [*runs[:step], *later]
+    return runs
 
 
 def label_without(study: Study, trial: Trial, *paths: str) -> str:

@@ -131,3 +131,14 @@ def test_runs_on_two_revisions_of_an_encoder_are_never_mixed(scripted):
         folder.write_record(folder.record.model_copy(update={"encoder_revision": commit * 40}))
     with pytest.raises(LabError, match="two revisions of some/encoder"):
         scripted.run(**TWO)
+
+
+def test_pending_runs_must_have_the_revision_of_the_complete_ones(scripted, monkeypatch):
+    folder = scripted.run().trials[0].runs[0].folder
+    folder.write_record(folder.record.model_copy(update={"encoder_revision": "a" * 40}))
+    monkeypatch.setattr("lab.runs.revisions.pin", lambda name, _: f"{name}@{'b' * 40}")
+    with pytest.raises(LabError, match="for the pending runs"):
+        scripted.run(seeds=[1, 2])
+    (folder.path.parent / "encoders.json").unlink()
+    monkeypatch.setattr("lab.runs.revisions.pin", lambda name, _: f"{name}@{'a' * 40}")
+    assert scripted.run(seeds=[1, 2]).counts()["complete"] == 2

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 
@@ -80,6 +81,8 @@ def test_runs_of_one_validated_epoch_are_pruned_between_runs(scripted, workspace
         assert [run.state for run in results.trials[5].runs] == ["complete", "complete", "pruned"]
         assert sum(not is_trunk(plan) for plan in scripted.trained) == 20
     assert results.best_trial.label == "dropout=0.0" and results.trials[5] not in results.ranked
+    scripted.run(name="other", search={DROPOUT: [0.9]}, **keys)
+    assert read_results(results.study, workspace).trials[5].is_pruned
 
 
 @pytest.mark.parametrize(
@@ -106,6 +109,19 @@ def test_no_worker_waits_for_a_trunk_while_there_is_other_work(scripted, workspa
     results = run_study(path, workspace, executor=(workers := Workers(3)))
     assert workers.together[:2] == [["trunk", "trial", "trial"], ["trial"] * 3]
     assert results.counts()["complete"] == 4 and len(scripted.trained) == 5
+
+
+def test_a_run_that_another_study_trains_is_left_for_last(scripted, workspace):
+    def dev(plan):
+        if plan.settings.seed == 3:
+            held.close()
+        return 0.5
+
+    study, scripted.dev = read_study(write_study(workspace.root, seeds=[1, 2, 3])), dev
+    with ExitStack() as held:
+        held.enter_context(read_results(study, workspace).trials[0].runs[0].folder.lock())
+        run_study(study, workspace)
+    assert [plan.settings.seed for plan in scripted.trained] == [2, 3, 1]
 
 
 def test_tpe_spends_no_trials_while_they_could_only_wait(scripted, workspace):
