@@ -26,8 +26,8 @@ class _Module(NamedTuple):
     imports: frozenset[str]  # with names that may turn out not to be modules
 
 
-def edited_code(modules: Iterable[str]) -> dict[str, Any]:
-    """The digests of these modules and of all that they compute with, unless they are as released."""
+def identify_code(source: Any, modules: Iterable[str]) -> dict[str, Any]:
+    """The digests of a class's or function's modules and of all that they compute with, unless released."""
     digests, released = digests_of(frozenset(modules)), _released()
     edited: dict[str, Any] = {
         name: digest for name, digest in digests.items() if _is_own(name) and digest != released.get(name)
@@ -35,6 +35,8 @@ def edited_code(modules: Iterable[str]) -> dict[str, Any]:
     # A plugin's name doesn't change what it computes.
     if plugins := sorted(digest for name, digest in digests.items() if not _is_own(name)):
         edited["plugins"] = plugins
+    if not isinstance(source, str) and not getattr(sys.modules.get(source.__module__), "__file__", None):
+        edited["live"] = live_digest(source)
     return edited
 
 
@@ -50,11 +52,11 @@ def digests_of(modules: frozenset[str]) -> dict[str, str]:
     return digests
 
 
-def live_digest(model: type) -> str:
-    """Of a class that has no file, as in a notebook, and of what it names in its module."""
-    namespace = vars(sys.modules[model.__module__])
+def live_digest(source: Any) -> str:
+    """Of a class or function that has no file, as in a notebook, and of what it names in its module."""
+    namespace = getattr(sys.modules.get(source.__module__), "__dict__", {})
     parts: list[Any] = []
-    seen, waiting = set(), list[Any]([model])
+    seen, waiting = set(), list[Any]([source])
     while waiting:
         item = waiting.pop()
         item = getattr(item, "fget", None) or getattr(item, "__func__", item)
@@ -63,7 +65,7 @@ def live_digest(model: type) -> str:
             waiting += [*item.co_consts, *(namespace[name] for name in item.co_names if name in namespace)]
         elif isinstance(item, str | int | float | tuple | list | dict):
             parts.append(item)
-        elif getattr(item, "__module__", None) == model.__module__ and id(item) not in seen:
+        elif getattr(item, "__module__", None) == source.__module__ and id(item) not in seen:
             seen.add(id(item))
             if isinstance(item, type):
                 members = vars(item).items()

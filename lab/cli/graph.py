@@ -17,7 +17,7 @@ def graph(
     sentence: SentenceOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Draw a sentence's adjacency matrix and entity graph under a sodner model."""
+    """Draw a sentence's adjacency matrix and entity graph under a model that has graphs."""
     from lab.report.graph_figures import graph_figures
     from lab.runs import load_model
 

@@ -126,7 +126,7 @@ def teach(
 ) -> None:
     """Write a model that also knows the examples' new types."""
     from lab import runs
-    from lab.models.manifest import known_questions
+    from lab.models.parts import known_questions
     from lab.runs.teaching import parse_definitions
 
     options = parse_definitions(definition or []), types, glossary, seed, device

@@ -4,8 +4,9 @@ from lab.models.baselines import settings as _baselines
 from lab.models.baselines.ensemble_settings import EnsembleSettings
 from lab.models.baselines.gliner_settings import GlinerSettings
 from lab.models.kinds import DEFAULT_KIND, MODELS, register_model, settings_class, stored_settings
+from lab.models.neural_settings import NeuralSettings, SpanSettings
 from lab.models.reader_settings import JointSettings, OnePassSettings
-from lab.models.settings import CommonSettings, NeuralSettings, SpanSettings
+from lab.models.settings import CommonSettings
 
 __all__ = [
     "DEFAULT_KIND",

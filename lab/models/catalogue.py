@@ -19,9 +19,13 @@ def build_model(
 def load_saved_model(folder: Path, device: str = "auto") -> Model:
     """With any that were added to it."""
     manifest = Manifest.read(folder)
-    parts = [load_part(part, device) for part in manifest.parts(folder)]
-    if not manifest.added:
+    first, *added = manifest.parts(folder)
+    parts = [load_part(first, device)]
+    if not added:
         return parts[0]
+    for part in added:
+        parts.append(load_part(part, device))
+        parts[-1].share_weights(parts[0])
     from lab.models.whole import WholeModel
 
     return WholeModel(folder, parts)

@@ -1,18 +1,21 @@
 """The kinds of model, and reading settings by their kind. No torch here."""
 
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, SerializeAsAny, TypeAdapter, ValidationInfo
 
+from lab.config import read_yaml
 from lab.errors import LabError, suggest
 from lab.identity import as_stored
-from lab.model_code import edited_code, live_digest
-from lab.models.settings import CommonSettings
+from lab.model_code import identify_code
+from lab.models.run_files import RunFiles, is_run_file, peek_manifest
+from lab.models.settings import START, CommonSettings
 from lab.registry import Registry
 
 if TYPE_CHECKING:
@@ -44,9 +47,7 @@ class Kind:
             self.module,
             *(base.__module__ for own in classes for base in own.__mro__ if _is_model_code(base)),
         }
-        code = edited_code(modules)
-        if not isinstance(self.source, str) and not getattr(sys.modules[self.module], "__file__", None):
-            code["live"] = live_digest(self.source)
+        code = identify_code(self.source, modules)
         return ({"version": self.version} if self.version != 1 else {}) | ({"code": code} if code else {})
 
 
@@ -82,15 +83,48 @@ def settings_class(kind: str | None = None) -> type[CommonSettings]:
     return MODELS.get(str(kind), MODELS[DEFAULT_KIND]).settings
 
 
+def reader_kinds() -> str:
+    """For a message."""
+    return " or ".join(name for name, kind in MODELS.items() if kind.settings.reads_questions)
+
+
 def _by_kind(values: Any, info: ValidationInfo) -> Any:
     if values is not None and not isinstance(values, Mapping):
         return values
-    values = {"kind": DEFAULT_KIND, **(values or {})}
+    context = info.context or {}
+    values = dict(values or {})
+    implied = {} if context.get("stored") else _from_start(values, context.get("folder", Path()))
+    values = {"kind": DEFAULT_KIND} | implied | values
     if (kind := str(values["kind"])) not in MODELS:
         raise ValueError(
             f"unknown kind '{kind}'. {suggest(kind, MODELS)} A plugin's model needs: lab --plugin FILE.py"
         )
     return MODELS[kind].settings.model_validate(values, context=info.context)
+
+
+def _from_start(values: Mapping[str, Any], folder: Path, via: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """The kind of the model in `start_from` and the shape of its network, unless the run has another kind.
+
+    Whatever is wrong with that model is said when the run is planned.
+    """
+    start = values.get(START)
+    given = start.get("path") if isinstance(start, Mapping) else start
+    if (
+        not isinstance(given, str | PathLike)
+        or (path := (folder / Path(given).expanduser()).resolve()) in via
+    ):
+        return {}
+    if is_run_file(path) and path.is_file():
+        own = own if isinstance(own := read_yaml(path).get("model"), dict) else {}
+        own = {"kind": DEFAULT_KIND} | _from_start(own, path.parent, (*via, path)) | own
+    else:
+        stored = (peek_manifest(path) or peek_manifest(RunFiles(path).model_folder)).get("settings")
+        own = dict(stored_settings(stored)) if stored else {}
+    if (kind := str(own.get("kind"))) not in MODELS or values.get("kind", kind) != kind:
+        return {}
+    settings = MODELS[kind].settings
+    keys = ("kind", *settings.network_keys) if START in settings.model_fields else ()
+    return {key: own[key] for key in keys if key in own}
 
 
 ModelSettings = Annotated[SerializeAsAny[CommonSettings], BeforeValidator(_by_kind)]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationInfo, field_validator
 from lab.files import files_under, write_text
 from lab.identity import as_stored
 from lab.models.kinds import ModelSettings
-from lab.models.run_files import MANIFEST_FILE, find_model
+from lab.models.run_files import ADDED_FOLDER, MANIFEST_FILE, find_model
 from lab.stored import read_stored
 
 
@@ -59,18 +59,4 @@ class Manifest(BaseModel):
 
 
 def added_folder(folder: Path, number: int) -> Path:
-    return folder / "added" / str(number)
-
-
-def newest_part(folder: Path) -> Path:
-    """Of the model in this folder or run."""
-    folder = find_model(folder)
-    return Manifest.read(folder).parts(folder)[-1]
-
-
-def known_questions(folder: Path) -> dict[str, str]:
-    """Every type that the model in this folder or run answers, with its question."""
-    folder = find_model(folder)
-    manifest = Manifest.read(folder)
-    parts = [Manifest.read(part) for part in manifest.parts(folder)]
-    return {name: parts[place].questions[name] for name, place in sorted(manifest.part_of_type.items())}
+    return folder / ADDED_FOLDER / str(number)

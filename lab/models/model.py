@@ -13,6 +13,7 @@ import numpy as np
 from lab.document import Document, Mention, annotated
 from lab.errors import LabError, suggest
 from lab.files import files_under
+from lab.models.kinds import reader_kinds
 from lab.models.manifest import Base, Manifest
 from lab.models.run_files import MANIFEST_FILE, RunFiles
 from lab.models.settings import CommonSettings, in_group
@@ -172,9 +173,12 @@ class Model(ABC, Generic[AnySettings]):
             raise LabError(f"There is no precision '{precision}'. {suggest(precision, valid)}")
         self.settings = self.settings.model_copy(update={"precision": precision})
 
+    def share_weights(self, other: "Model") -> None:
+        """Keep one copy in memory of the weights that both have."""
+
     def asking(self, questions: Mapping[str, str]) -> "Model":
         """A model with the same weights and other questions, for any types."""
-        raise LabError(f"A {self.settings.kind} model reads no questions. Use joint or one_pass.")
+        raise LabError(f"A {self.settings.kind} model reads no questions. Use {reader_kinds()}.")
 
     def entity_graphs(self, text: str) -> list[EntityGraph]:
         """For each sentence, the graph that the model reads and the one that it predicts."""

@@ -3,7 +3,6 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,8 +19,10 @@ from lab.models.catalogue import load_saved_model
 from lab.models.head_rows import carry_over
 from lab.models.manifest import Base, Manifest
 from lab.models.model import Model
-from lab.models.run_files import CHANGES_FILE, ENCODER_FOLDER, HEAD_FILE, RunFiles, base_of, weights_digest
-from lab.models.settings import START, TEACHER, TRUNK, NeuralSettings
+from lab.models.neural_settings import NeuralSettings
+from lab.models.parts import part_for
+from lab.models.run_files import CHANGES_FILE, ENCODER_FOLDER, HEAD_FILE, RunFiles, lineage_of, weights_digest
+from lab.models.settings import START, TEACHER, TRUNK
 from lab.models.task import Task
 from lab.neural import pretrained
 from lab.neural.device import (
@@ -83,10 +84,8 @@ class NetworkModel(Model[AnyNeuralSettings]):
 
     def prepare(self, task: Task, needed: Mapping[str, RunFiles], own: RunFiles) -> list[Document]:
         if run := needed.get(TRUNK) or needed.get(START):
-            self.adapt_from(run.model_folder, run.path.name)
-        elif (start := self.settings.start_from) and (origin := RunFiles(start.path)).record_file.is_file():
-            with suppress(OSError):  # this run's id is read from those weights
-                origin.keep_file.touch()
+            old_names = (old for old, new in self._renamed.items() if new in self.types)
+            self.adapt_from(part_for(run.model_folder, {*self.types, *old_names}), run.path.name)
         documents = self.labelled_documents(task)
         if TEACHER in needed:
             # Kept, so that a resumed training has the same labels whatever has become of the teacher.
@@ -99,7 +98,7 @@ class NetworkModel(Model[AnyNeuralSettings]):
     def adapt_from(self, model: Path, run: str) -> None:
         """Begin as this saved model, and save only the differences from it."""
         self.start = model
-        self.base = None if base_of(model) else Base(run=run, digest=weights_digest(model))
+        self.base = Base(run=run, digest=weights_digest(model))
 
     def labelled_documents(self, task: Task) -> list[Document]:
         documents = task.labelled("train")
@@ -113,8 +112,9 @@ class NetworkModel(Model[AnyNeuralSettings]):
         self.encoder = self.build_encoder(
             _encoder_of(self.start) if self.start else self.source, bool(self.start)
         )
-        if self.start and (changes := self.start / CHANGES_FILE).is_file():
-            load_weights(self.encoder, changes, **self.encoder.state_dict())
+        for model in lineage_of(self.start) if self.start else ():
+            if (changes := model / CHANGES_FILE).is_file():
+                load_weights(self.encoder, changes, **self.encoder.state_dict())
         training = self.settings.training
         self.encoder.freeze(not training.train_embeddings, training.frozen_layers)
         torch.manual_seed(seed)
@@ -138,6 +138,12 @@ class NetworkModel(Model[AnyNeuralSettings]):
 
     def load_files(self, folder: Path) -> None:
         self.build_network(seed=0)
+
+    def share_weights(self, other: Model) -> None:
+        theirs = dict(other.encoder.named_parameters()) if isinstance(other, NetworkModel) else {}
+        for name, weight in self.encoder.named_parameters():
+            if name in theirs and torch.equal(weight, theirs[name]):
+                weight.data = theirs[name].data
 
     @property
     def epochs(self) -> int:
@@ -189,7 +195,7 @@ class NetworkModel(Model[AnyNeuralSettings]):
 
 
 def _encoder_of(model: Path) -> str:
-    return str((base_of(model) or model).resolve() / ENCODER_FOLDER)
+    return str(lineage_of(model)[0].resolve() / ENCODER_FOLDER)
 
 
 def load_weights(network: nn.Module, file: Path, **shared: torch.Tensor) -> None:

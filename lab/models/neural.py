@@ -16,7 +16,7 @@ from lab.document import Document, Mention
 from lab.errors import LabError
 from lab.models.defaults import Defaults
 from lab.models.network import FREE_MEMORY, AnyNeuralSettings, NetworkModel
-from lab.models.settings import SpanSettings
+from lab.models.neural_settings import SpanSettings
 from lab.neural.batching import Batch, shuffled_batches, sorted_batches
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.device import autocast, batch_pieces, explain_out_of_memory, predicts_in_int8

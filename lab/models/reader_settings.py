@@ -8,7 +8,8 @@ from pydantic import Field, field_validator
 
 from lab.errors import LabError
 from lab.identity import Off, Resolved
-from lab.models.settings import SpanSettings, no_effect
+from lab.models.neural_settings import SpanSettings
+from lab.models.settings import no_effect
 from lab.models.task import Task
 from lab.questions import build_wordings, draw_wordings
 from lab.questions.settings import QuestionSettings
@@ -83,6 +84,7 @@ class ReaderSettings(SpanSettings):
 
 class JointSettings(ReaderSettings):
     summary = "Reads the question and the sentence together, once for each type (Li et al., 2020)."
+    network_keys = "max_span_words", "matcher", "text_position"
 
     kind: Literal["joint"] = "joint"
     matcher: Literal["mlp", "linear"] = Field(
@@ -131,6 +133,7 @@ class JointSettings(ReaderSettings):
 
 class OnePassSettings(ReaderSettings):
     summary = "Reads the sentence once and the questions apart, and scores every span against each."
+    network_keys = "max_span_words", "span_width"
 
     kind: Literal["one_pass"] = "one_pass"
     span_width: int = Field(default=256, ge=8, description="The size of a span's vector.")

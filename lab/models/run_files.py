@@ -4,6 +4,7 @@ import json
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from lab.stored import read_stored
 
 MANIFEST_FILE, HEAD_FILE, ENCODER_FOLDER = "model.json", "head.safetensors", "encoder"
 CHANGES_FILE = "changes.safetensors"  # an adapted model's encoder weights, where they differ from its base's
+ADDED_FOLDER = "added"  # in a whole model, the parts that answer later types
 EARLIER_FOLDER = "earlier"  # in a run that was trained again, the weights that other runs were adapted from
 
 
@@ -24,6 +26,7 @@ class RunSummary(BaseModel):
     format: Literal[1] = 1
     id: str
     data: dict[str, str]  # each split's digest
+    trunk: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ class RunFiles:
         return self.path / f"{split}.predictions.jsonl"
 
 
+def is_run_file(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()
+
+
 def find_model(folder: Path) -> Path:
     """The saved model in a run's folder, or the folder itself, with all of its files."""
     if (run := RunFiles(folder)).record_file.is_file():
@@ -73,6 +80,8 @@ def find_model(folder: Path) -> Path:
                 f"To get them back: lab train {shlex.quote(str(run.settings_file))}"
             )
         return run.model_folder
+    if not folder.exists():
+        raise LabError(f"There is no run or model {folder}.")
     if missing := missing_part(folder):
         raise LabError(f"{folder} is neither a finished run nor a whole exported model: it lacks {missing}.")
     return folder
@@ -81,7 +90,7 @@ def find_model(folder: Path) -> Path:
 def missing_part(model: Path) -> str | None:
     if not (model / MANIFEST_FILE).is_file():
         return MANIFEST_FILE
-    manifest = _peek(model)
+    manifest = peek_manifest(model)
     files = manifest.get("files")
     if files is None:  # format 1 lists none
         files = (
@@ -96,14 +105,22 @@ def missing_part(model: Path) -> str | None:
 
 def base_of(model: Path) -> Path | None:
     """The saved model that this one stores its differences from, wherever both have moved together."""
-    if not (base := _peek(model).get("base")):
+    if not (base := peek_manifest(model).get("base")):
         return None
-    for folder in model.resolve().parents:
+    model = model.resolve()
+    for folder in model.parents:
         run = folder / base["run"]
-        for candidate in folder, RunFiles(run).model_folder, run / EARLIER_FOLDER / base["digest"]:
-            if (candidate / HEAD_FILE).is_file() and weights_digest(candidate) == base["digest"]:
-                return candidate if missing_part(candidate) is None else None
+        for whole in folder, RunFiles(run).model_folder, run / EARLIER_FOLDER / base["digest"]:
+            parts = whole, *sorted(whole.glob(f"{ADDED_FOLDER}/*"), key=lambda part: part.name.zfill(9))
+            for part in takewhile(lambda part: part != model, parts):
+                if (part / HEAD_FILE).is_file() and weights_digest(part) == base["digest"]:
+                    return part if missing_part(part) is None else None
     return None
+
+
+def lineage_of(model: Path) -> list[Path]:
+    """The saved model that has all the encoder's weights, and each that changes them, up to this one."""
+    return [*lineage_of(base), model] if (base := base_of(model)) else [model]
 
 
 def weights_digest(model: Path) -> str:
@@ -111,7 +128,7 @@ def weights_digest(model: Path) -> str:
     return identify_file(model / HEAD_FILE)[:16]
 
 
-def _peek(model: Path) -> dict[str, Any]:
+def peek_manifest(model: Path) -> dict[str, Any]:
     """The manifest unchecked, so that no plugin is needed. Reading it properly says what is wrong."""
     with suppress(OSError, ValueError):
         if isinstance(values := json.loads((model / MANIFEST_FILE).read_bytes()), dict):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from lab.models.neural import NeuralModel
-from lab.models.settings import SpanSettings
+from lab.models.neural_settings import SpanSettings
 from lab.neural.batching import Batch
 from lab.neural.device import to_device
 from lab.neural.found import Found

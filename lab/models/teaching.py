@@ -10,14 +10,16 @@ from lab.corpus.settings import DataSettings
 from lab.errors import LabError
 from lab.models.kinds import MODELS
 from lab.models.manifest import Manifest
+from lab.models.neural_settings import TrunkSettings
 from lab.models.reader import Reader
 from lab.models.reader_settings import ReaderSettings
-from lab.models.settings import TrunkSettings
 from lab.models.task import Task
 from lab.neural.settings import TrainingSettings
 from lab.progress import Progress
-from lab.questions import QuestionSettings, Wording
+from lab.questions import QuestionSettings, Wording, build_questions
 from lab.questions.glossary import load_glossary
+from lab.questions.templates import fill_slots
+from lab.questions.terms import one_line
 
 TRAINING = TrainingSettings(dropout=0)
 
@@ -64,9 +66,13 @@ def _questions(
 ) -> QuestionSettings:
     """A type is asked by its definition, given or in the glossary, and otherwise by its commonest words."""
     glossary = load_glossary(examples.glossary) if examples.glossary else None
-    templates = {name: "definition" for name in types if glossary and glossary.entry(name).definition}
+    defined = [name for name in types if glossary and glossary.entry(name).definition]
+    names = build_questions(examples, QuestionSettings(template="keyword"), types)
     pattern = Wording(template="definition").pattern(language)
-    for name, text in definitions.items():
-        literal = text.strip().removesuffix(".").replace("{", "{{").replace("}", "}}")
-        templates[name] = pattern.replace("{definition}", literal)
-    return QuestionSettings(per_type={name: {"template": template} for name, template in templates.items()})
+    return QuestionSettings(
+        per_type={name: {"template": "definition"} for name in defined},
+        overrides={
+            name: fill_slots(pattern, {"name": names[name], "definition": one_line(text).removesuffix(".")})
+            for name, text in definitions.items()
+        },
+    )

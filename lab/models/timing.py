@@ -11,7 +11,7 @@ from lab.models.baselines.settings import SodnerSettings
 from lab.models.catalogue import build_model
 from lab.models.model import Model
 from lab.models.neural import NeuralModel
-from lab.models.settings import NeuralSettings
+from lab.models.neural_settings import NeuralSettings
 from lab.models.task import Task
 
 _SAMPLE_PIECES = 12_000

@@ -1,6 +1,8 @@
 """A model together with those adapted from it. Each answers its own types, so nothing is forgotten."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from lab.document import Document, Mention
@@ -29,13 +31,30 @@ class WholeModel(Model):
     def find_mentions(
         self, documents: Sequence[Document], least: float, progress: Progress
     ) -> list[list[Mention]]:
-        mentions: list[list[Mention]] = [[] for _ in documents]
-        parts = [part for part in self.parts if part in self._owner.values()]
+        return self._gather(lambda part, report: part.find_mentions(documents, least, report), progress)
+
+    def _predict(
+        self, documents: list[Document], threshold: float | None, progress: Progress
+    ) -> list[Document]:
+        """Each part at its own thresholds, since another's lower one would have it list far more spans."""
+
+        def read(part: Model, report: Progress) -> list[Sequence[Mention]]:
+            return [document.mentions or () for document in part.predict(documents, threshold, report)]
+
+        found = zip(documents, self._gather(read, progress), strict=True)
+        return [replace(document, mentions=tuple(mentions)) for document, mentions in found]
+
+    def _gather(
+        self, read: Callable[[Model, Progress], Sequence[Sequence[Mention]]], progress: Progress
+    ) -> list[list[Mention]]:
+        """Each document's mentions, from the parts that answer their types."""
+        parts, answers = [part for part in self.parts if part in self._owner.values()], []
         for number, part in enumerate(parts):
-            report = part_of(progress, number / len(parts), (number + 1) / len(parts))
-            for known, found in zip(mentions, part.find_mentions(documents, least, report), strict=True):
-                known += [mention for mention in found if self._owner.get(mention.type) is part]
-        return mentions
+            found = read(part, part_of(progress, number / len(parts), (number + 1) / len(parts)))
+            answers.append(
+                [[one for one in mentions if self._owner.get(one.type) is part] for mentions in found]
+            )
+        return [list(chain.from_iterable(mentions)) for mentions in zip(*answers, strict=True)]
 
     def set_precision(self, precision: str) -> None:
         for part in self.parts:

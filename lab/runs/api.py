@@ -12,7 +12,9 @@ from lab.corpus import stream_documents
 from lab.corpus.audit import training_notes
 from lab.document import Document
 from lab.errors import LabError
-from lab.models.manifest import Manifest, newest_part
+from lab.models.kinds import reader_kinds
+from lab.models.manifest import Manifest
+from lab.models.parts import sources_of
 from lab.models.run_files import find_model
 from lab.progress import OnNote, Progress, part_of, silent
 from lab.runs.folder import RunFolder, check_needs
@@ -71,13 +73,14 @@ def load_model(folder: Path | str, device: str = "auto", precision: str | None =
 
 def load_reader(folder: Path | str, device: str = "auto") -> "Reader":
     """The model, which must be one that reads questions. Of a taught model, its newest part."""
-    check_reader(part := newest_part(Path(folder)), folder)
+    whole = find_model(Path(folder))
+    check_reader(part := Manifest.read(whole).parts(whole)[-1], folder)
     return cast("Reader", load_model(part, device))
 
 
 def check_reader(folder: Path, name: Path | str) -> None:
     if not (settings := Manifest.read(folder).settings).reads_questions:
-        raise LabError(f"{name} is a {settings.kind} model, which reads no questions. Use joint or one_pass.")
+        raise LabError(f"{name} is a {settings.kind} model, which reads no questions. Use {reader_kinds()}.")
 
 
 def predict_files(
@@ -99,11 +102,7 @@ def predict_files(
     # Every folder is listed now, before the first prediction is written into one.
     streams = [stream_documents(path, split, on_note, **reading) for path in paths]
     model = load_model(folder, device, precision)
-    if (
-        (run := RunFolder(Path(folder))).record_file.is_file()
-        and run.record.trunk
-        and model.settings.asked != "all"
-    ):
+    if len(sources_of(find_model(Path(folder)))) > 1:
         on_note(f"This run finds only {', '.join(model.types)}. To add its trunk's types: lab export")
     names = Counter(path.name for path in paths)
     documents = (

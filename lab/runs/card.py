@@ -1,18 +1,22 @@
 """An exported model's README, laid out as the Hugging Face Hub's model cards are. No torch here."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import yaml
 
 from lab import __version__
-from lab.files import write_text
-from lab.models.manifest import Manifest, known_questions
-from lab.runs.folder import RunRecord
+from lab.files import read_text, write_text
+from lab.models.manifest import Manifest
+from lab.models.parts import known_questions, renamed_types, whole_of
+from lab.models.run_files import lineage_of
+from lab.runs.folder import RunFolder
+from lab.runs.record import RunRecord
 from lab.scoring import Scores
 
 CARD_FILE = "README.md"
+_CREDIT = "Trained on "
 _SNIPPET = """```python
 import lab
 
@@ -23,29 +27,60 @@ for mention in document.mentions:
 ```"""
 
 
-def write_card(folder: Path, record: RunRecord | None) -> None:
-    """`record` is that of the run which scored this very model, if any did. The card names no local path."""
-    manifest, questions = Manifest.read(folder), known_questions(folder)
+def write_card(folder: Path, source: Path) -> None:
+    """For the copy in `folder` of the saved model `source`. The card names no local path."""
+    manifest = Manifest.read(folder)
     metadata = {
         "language": manifest.language,
         "library_name": "mrc-lab",
         "pipeline_tag": "token-classification",
         "tags": ["named-entity-recognition", "nested-ner"],
     }
-    parts = [
+    paragraphs = [
         f"---\n{yaml.safe_dump(metadata, sort_keys=False)}---",
         "# A model for nested named entities",
-        f"A {_code(manifest.settings.kind)} model that finds {len(questions)} types of entity in "
-        f"texts in {_code(manifest.language)}. It was exported by MRC Lab {__version__}, which loads it:",
+        f"A {_code(manifest.settings.kind)} model for texts in {_code(manifest.language)}. "
+        f"It was exported by MRC Lab {__version__}, which loads it:",
         _SNIPPET,
-        "## Types",
-        "\n".join(_types(questions)),
-        "## Scores",
-        *(_scores(questions, record) if record else ["No scores were recorded for this model."]),
-        "## Data",
-        *_data(record),
+        *_sections(source, known_questions(folder), "##"),
+        *_earlier_credits(source),
     ]
-    write_text(folder / CARD_FILE, "\n\n".join(parts) + "\n")
+    write_text(folder / CARD_FILE, "\n\n".join(paragraphs) + "\n")
+
+
+def add_to_card(folder: Path, source: Path, examples: Mapping[str, int] | None = None) -> None:
+    """Describe an added part, given a taught one's mentions by type. What the card says already stays."""
+    manifest = Manifest.read(source)
+    paragraphs = [
+        read_text(folder / CARD_FILE).rstrip(),
+        f"## Added types: {', '.join(map(_code, manifest.questions))}",
+        f"A {_code(manifest.settings.kind)} model that was adapted from the one above answers these, "
+        "and changes no other answer.",
+    ]
+    if renamed := sorted(renamed_types(manifest)):
+        paragraphs.append(f"They take the place of {', '.join(map(_code, renamed))}.")
+    paragraphs += _sections(source, manifest.questions, "###")
+    if examples:
+        paragraphs.append(f"The examples' mentions: {_counts(examples, examples)}.")
+    write_text(folder / CARD_FILE, "\n\n".join(paragraphs) + "\n")
+
+
+def _sections(source: Path, questions: Mapping[str, str], heading: str) -> list[str]:
+    record = _record_of(source)
+    return [
+        f"{heading} Types",
+        "\n".join(_types(questions)),
+        f"{heading} Scores",
+        *(_scores(questions, record) if record else ["No scores were recorded for these types."]),
+        f"{heading} Data",
+        *_data(questions, record),
+    ]
+
+
+def _record_of(model: Path) -> RunRecord | None:
+    """Of the run that scored this very model."""
+    run = RunFolder(model.resolve().parent)
+    return run.record if run.record_file.is_file() and run.model_folder == model.resolve() else None
 
 
 def _types(questions: Mapping[str, str]) -> Iterator[str]:
@@ -79,18 +114,32 @@ def _number(score: float | None) -> str:
     return "–" if score is None else f"{score:.1f}"
 
 
-def _data(record: RunRecord | None) -> Iterator[str]:
-    if record and record.credit:
-        yield "Trained on " + re.sub(r"[\\`*_<>\[\]&]", r"\\\g<0>", " ".join(record.credit.split()))
-    else:
-        yield "No credit was recorded for the training data. Name its authors and its licence here."
-    if record and record.train_mentions:
-        counts = record.train_mentions
+def _data(types: Collection[str], record: RunRecord | None) -> Iterator[str]:
+    yield _credit(record) or "No credit was recorded for the data. Name its authors and its licence here."
+    if record and (counts := record.train_mentions):
         yield f"The run learnt from {sum(counts.values()):,} mentions of {len(counts)} types."
-        if record.trunk:
-            yield f"It was adapted from the run {_code(record.trunk)}, which learnt any other types."
-        if few_shot := [f"{_code(name)} ({counts.get(name, 0)})" for name in record.few_shot_types]:
-            yield f"The few-shot types, with their mentions: {', '.join(few_shot)}."
+        if few_shot := [name for name in record.few_shot_types if name in types]:
+            yield f"The few-shot types, with their mentions: {_counts(few_shot, counts)}."
+
+
+def _counts(types: Iterable[str], counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{_code(name)} ({counts.get(name, 0)})" for name in types)
+
+
+def _credit(record: RunRecord | None) -> str | None:
+    if not (record and record.credit):
+        return None
+    return _CREDIT + re.sub(r"[\\`*_<>\[\]&]", r"\\\g<0>", " ".join(record.credit.split()))
+
+
+def _earlier_credits(model: Path) -> list[str]:
+    """Of the models that this one went on from: their runs' credits, or those on their cards."""
+    credits = []
+    for base in lineage_of(model)[:-1]:
+        card = whole_of(base) / CARD_FILE
+        lines = read_text(card).splitlines() if card.is_file() else [_credit(_record_of(base)) or ""]
+        credits += [line for line in lines if line.startswith(_CREDIT) and line != _credit(_record_of(model))]
+    return ["It started from an earlier model.", *dict.fromkeys(credits)] if credits else []
 
 
 def _code(text: str) -> str:

@@ -8,7 +8,9 @@ from lab.errors import LabError
 from lab.models import MODELS
 from lab.models.catalogue import build_model, load_saved_model
 from lab.models.model import Model
+from lab.models.settings import START
 from lab.progress import Progress, part_of, silent
+from lab.runs.export import copy_of_start
 from lab.runs.folder import RunFolder, check_needs, takes_stand_in
 from lab.runs.plan import RunPlan, plan_run
 from lab.runs.record import Epoch
@@ -109,6 +111,8 @@ def _run_needs(
         report = part_of(progress, 0, 1, role)
         folders[role] = execute(need.plan, runs_folder, report, weights=wanted, folder=folder)
     check_needs(plan, runs_folder)
+    if start := plan.settings.model.saved_start:
+        folders[START] = copy_of_start(start, runs_folder)
     for folder in sorted(borrowed, key=str):
         locks.enter_context(folder.lock())
     return folders

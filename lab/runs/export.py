@@ -1,14 +1,19 @@
 """Writing a model folder that needs nothing else."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from lab.errors import LabError
-from lab.models.run_files import base_of, find_model
-from lab.runs.card import CARD_FILE, write_card
+from lab.models.parts import identify_model, sources_of
+from lab.models.run_files import find_model
+from lab.runs.card import CARD_FILE, add_to_card, write_card
 from lab.runs.folder import RunFolder
+from lab.runs.plan import digest_of
 
 
 def export_model(folder: Path | str, destination: Path | str) -> list[str]:
@@ -16,42 +21,48 @@ def export_model(folder: Path | str, destination: Path | str) -> list[str]:
 
     Of the corpus, the folder holds only what the model's kind quotes.
     """
-    run = RunFolder(Path(folder))
-    with new_model_folder(run.path, Path(destination)) as new:
+    with new_model_folder(Path(folder), Path(destination)) as new:
         from lab.models.catalogue import load_saved_model
 
-        types = load_saved_model(new, "cpu").types  # a damaged model must not pass for an exported one
-        if not (new / CARD_FILE).exists():
-            write_card(new, run.record if run.record_file.is_file() else None)
-    return types
+        return load_saved_model(new, "cpu").types  # a damaged model must not pass for an exported one
 
 
 @contextmanager
 def new_model_folder(folder: Path, destination: Path) -> Iterator[Path]:
-    """A whole copy of the model, which becomes `destination` if all goes well."""
-    source = find_model(folder)
+    """A whole copy of the model, with a card, which becomes `destination` if all goes well."""
+    first, *adapted = sources_of(find_model(folder))
     if destination.exists() and not (destination.is_dir() and not any(destination.iterdir())):
         raise LabError(f"{destination} already exists. Name a new folder.")
-    if destination.resolve().is_relative_to(source.resolve()):
+    if any(destination.resolve().is_relative_to(source.resolve()) for source in (first, *adapted)):
         raise LabError(f"{destination} is inside the model's own folder. Name another.")
-    from lab.models.copying import copy_whole
+    from lab.models.copying import add_part, copy_files, copy_model, next_part
 
     destination = destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".export-") as scratch:
-        copy_whole(source, trunk_of(source), new := Path(scratch, "model"))
+        copy_model(first, new := Path(scratch, "model"))
+        if not (new / CARD_FILE).exists():
+            write_card(new, first)
+        for source in adapted:
+            copy_files(source, next_part(new))
+            add_part(new)
+            add_to_card(new, source)
         yield new
         if destination.exists():
             destination.rmdir()
         new.rename(destination)
 
 
-def trunk_of(model: Path) -> Path | None:
-    """The saved model that this one was adapted from, if it is at hand."""
-    if base := base_of(model):
-        return base
-    run = RunFolder(model.resolve().parent)  # format 1 stored every weight, and named the trunk in the record
-    if not (run.record_file.is_file() and run.record.trunk):
-        return None
-    trunk = RunFolder(run.path.with_name(run.record.trunk))
-    return trunk.model_folder if trunk.has_weights else None
+def copy_of_start(start: Path, runs_folder: Path) -> RunFolder:
+    """The one copy that runs store their differences from, so that they outlive the model itself."""
+    if (origin := RunFolder(start)).record_file.is_file():
+        with suppress(OSError):  # their ids are read from its weights
+            origin.keep_file.touch()
+    copy = RunFolder(runs_folder / f"start_{digest_of(identify_model(find_model(start)))}")
+    copy.path.mkdir(parents=True, exist_ok=True)
+    with FileLock(copy.path / ".lock"):
+        if not copy.has_weights:
+            for leftover in (path for path in copy.path.iterdir() if path.is_dir()):
+                shutil.rmtree(leftover)
+            export_model(start, copy.model_folder)
+    return copy

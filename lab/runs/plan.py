@@ -13,6 +13,7 @@ from lab.corpus.quality.checks import check_for_training
 from lab.corpus.settings import DataSettings
 from lab.document import Document, annotated
 from lab.errors import LabError
+from lab.model_code import identify_code
 from lab.models import MODELS
 from lab.models.manifest import Manifest
 from lab.models.settings import NeededRun, in_group
@@ -69,11 +70,12 @@ class RunPlan:
     @cached_property
     def identity(self) -> dict[str, Any]:
         """Everything that changes the result, and nothing else: no path, device or template."""
-        asked = self.settings.model.asked
+        asked, metric = self.settings.model.asked, find_metric(self.settings.objective).function
         unless_empty = {
             "wordings": self.wordings,
             "types": asked != "all" and asked,
             "sentences": self.corpus.sentence_digests,
+            "objective_code": metric and identify_code(metric, [metric.__module__]),
         }
         return {
             **self.model_identity,

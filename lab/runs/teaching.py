@@ -1,20 +1,23 @@
 """Teaching a trained reader new types from a few examples."""
 
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lab.corpus import Corpus, read_corpus
-from lab.corpus.corpus import types_in
+from lab.corpus.corpus import mentions_in, types_in
 from lab.corpus.quality.checks import check_spelling
 from lab.document import Document, annotated, with_types
 from lab.errors import LabError, suggest
-from lab.models.manifest import Manifest, known_questions
+from lab.models.manifest import Manifest
+from lab.models.parts import known_questions, sources_of
+from lab.models.run_files import find_model
 from lab.progress import OnNote, Progress, silent
 from lab.runs.api import check_reader
-from lab.runs.card import write_card
+from lab.runs.card import add_to_card
 from lab.runs.export import new_model_folder
 
 
@@ -35,26 +38,26 @@ def teach(
 
     `definitions` are by type; one new type's may stand alone. `types` may name known ones, to teach anew.
     """
-    check_reader(Path(model), model)
+    check_reader(sources_of(find_model(Path(model)))[0], model)
     corpus = _read_examples(examples, Manifest.read(Path(model)).language, reading, on_note)
+    known = known_questions(find_model(Path(model)))
+    taught = _choose_types(corpus, known, [types] if isinstance(types, str) else types, on_note)
+    defined = _by_type(definitions or {}, taught)
+    corpus = replace(
+        corpus, few_shot_types=tuple(taught), glossary=str(glossary) if glossary else corpus.glossary
+    )
+    documents = with_types(corpus.split("train"), taught)
     with new_model_folder(Path(model), Path(out)) as new:
-        taught = _choose_types(
-            corpus, known_questions(new), [types] if isinstance(types, str) else types, on_note
-        )
-        defined = _by_type(definitions or {}, taught)
-        corpus = replace(
-            corpus, few_shot_types=tuple(taught), glossary=str(glossary or corpus.glossary or "") or None
-        )
         from lab.models.copying import add_part, next_part
         from lab.models.teaching import taught_reader
 
         reader = taught_reader(new, corpus, taught, defined, seed, device, progress)
-        if causes := reader.out_of_reach(with_types(corpus.split("train"), taught)):
+        if causes := reader.out_of_reach(documents):
             counts = ", ".join(f"{count} {cause}" for cause, count in causes.items())
             on_note(f"Examples that are out of the model's reach: {counts}.")
-        reader.save(next_part(new))
+        reader.save(part := next_part(new))
         add_part(new)
-        write_card(new, None)
+        add_to_card(new, part, Counter(mention.type for mention in mentions_in(documents)))
     return Path(out)
 
 
@@ -78,7 +81,10 @@ def _read_examples(
 ) -> Corpus:
     """With the labelled documents as train. Of a corpus that has splits, only train is read."""
     if not isinstance(examples, Path | str):
-        return Corpus({"train": tuple(annotated(examples))}, language)
+        given = [examples] if isinstance(examples, Document) else list(examples)
+        if not all(isinstance(example, Document) for example in given):
+            raise LabError("Give the examples as the path of a labelled file, or as Documents with mentions.")
+        return Corpus({"train": tuple(annotated(given))}, language)
     corpus = read_corpus(examples, **{"language": language, "scored": (), **reading})
     for note in corpus.notes:
         on_note(note)

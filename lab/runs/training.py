@@ -122,7 +122,7 @@ def _planned_facts(plan: RunPlan) -> dict[str, Any]:
         "questions": plan.questions,
         "data": plan.corpus.digests,
         "splits": plan.corpus.split_record,
-        "credit": getattr(plan.corpus, "credit", None),
+        "credit": plan.corpus.credit,
         "few_shot_types": list(plan.corpus.few_shot_types),
         "needed": needed,
         "trunk": plan.trunk and plan.trunk.id,

@@ -12,7 +12,11 @@ import pytest
 
 import lab
 from lab import model_code
+from lab.config import validate
 from lab.models import MODELS
+from lab.registry import forget_plugins
+from lab.runs import RunSettings
+from lab.runs.plan import plan_run
 
 PLUGIN = Path(__file__).parents[2] / "examples" / "plugin" / "biaffine.py"
 PRINT_IDS = """
@@ -76,6 +80,21 @@ def test_an_edit_renames_the_runs_that_compute_with_it_and_a_comment_renames_non
     edit(package / "neural/heads.py", '"sum"', '"mean"')
     edit(tmp_path / "helpers.py", "1", "2")
     assert {kind for kind, run in ids().items() if run != edited[kind]} == {"joint", "one_pass", "plugin"}
+
+
+def test_an_edited_objective_renames_the_run(tiny_corpus, tmp_path):
+    ids = set()
+    for result in "50", "60", "60  # a comment":
+        (plugin := tmp_path / "metric.py").write_text(
+            f"import lab\n@lab.register_metric('mine')\ndef mine(gold, found): return {result}"
+        )
+        run = {"data": {"path": tiny_corpus, "language": "ru"}, "model": {"kind": "gazetteer"}}
+        try:
+            lab.load_plugin(plugin)
+            ids.add(plan_run(validate(RunSettings, run | {"objective": "mine"}, "")).id)
+        finally:
+            forget_plugins()
+    assert len(ids) == 2
 
 
 @pytest.mark.parametrize(

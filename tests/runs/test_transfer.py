@@ -174,6 +174,48 @@ def test_a_run_file_is_trained_first_and_a_trunk_starts_from_it(adapted, values,
     assert with_types(found, ["CITY"]) == with_types(TEXTS, ["CITY"])
 
 
+def test_a_start_brings_its_kind_and_shape(values, tmp_path):
+    first = override(values, {"model.trunk": None, "model.span_width": 16})
+    (tmp_path / "first.yaml").write_text(yaml.safe_dump(first))
+    run = lab.train(first, tmp_path / "runs")
+    for start in run.path, tmp_path / "first.yaml":
+        model = {"start_from": start, "training": {"epochs": 0}}
+        again = lab.train(values | {"model": model}, tmp_path / "runs")
+        assert (again.record.model.kind, again.record.model.span_width) == ("one_pass", 16)
+        assert again.record.dev.micro_f1 == run.record.dev.micro_f1 > 0
+    other = validate(RunSettings, values | {"model": {"kind": "span", "start_from": run.path}}, "")
+    assert other.model.span_width == 256
+
+
+@pytest.mark.parametrize("has_trunk", [False, True])
+def test_runs_from_an_export_are_small_and_whole_and_outlive_it(trained, values, tmp_path, has_trunk):
+    export_model(trunk_of(trained), start := tmp_path / "start")
+    changes = {"model.start_from": start, "model.encoder": None, "model.types": "few_shot"}
+    values = override(values, changes | ({} if has_trunk else {"model.trunk": None}))
+    runs = [lab.train(values | {"seed": seed}, tmp_path / "runs") for seed in (1, 2)]
+    assert len(list(tmp_path.glob("runs/**/model.safetensors"))) == 1
+    shutil.rmtree(start)
+    moved = RunFolder((tmp_path / "runs").rename(tmp_path / "moved") / runs[1].path.name)
+    assert export_model(moved, tmp_path / "whole") == ALL_TYPES
+    stored = list(native.read(moved.predictions_file("dev")))
+    shutil.rmtree(tmp_path / "moved")
+    found = lab.load_model(tmp_path / "whole").predict(stored)
+    assert confidences(with_types(found, ["CITY"])) == confidences(stored) != []
+
+
+def test_a_whole_model_starts_a_run_with_the_part_that_knows_its_types(trained, values, tmp_path):
+    export_model(trained, start := tmp_path / "start")
+    before = lab.load_model(start).predict(TEXTS)
+    for types in ["CITY"], ["PERSON", "PROFESSION"]:
+        model = {"start_from": start, "types": types, "precision": "float32", "training": {"epochs": 0}}
+        model["questions"] = {"overrides": {name: lab.load_model(start).questions[name] for name in types}}
+        run = lab.train(values | {"model": model}, tmp_path / "runs")
+        found = lab.load_model(run).predict(TEXTS)
+        assert confidences(found) == confidences(with_types(before, types)) != []
+        assert export_model(run, whole := tmp_path / types[0]) == ALL_TYPES
+        assert confidences(lab.load_model(whole).predict(TEXTS)) == confidences(before)
+
+
 def test_prototypes_take_no_step_on_a_span_classifiers_trunk(values, tmp_path):
     values = override(values, {"model.kind": "prototypes", "data.shots": 5})
     with pytest.raises(LabError, match=r"model\.training has no effect"):
@@ -192,7 +234,7 @@ def test_prototypes_take_no_step_on_a_span_classifiers_trunk(values, tmp_path):
 
 def test_a_renamed_type_keeps_the_question_that_the_reader_knows(trained, values):
     start = {"path": trunk_of(trained).path, "rename": {"PERSON": "CITY"}}
-    run = values | {"model": {"kind": "one_pass", "start_from": start}}
+    run = values | {"model": {"start_from": start, "types": ["CITY"]}}
     assert (
         plan_run(validate(RunSettings, run, "")).questions["CITY"]
         == trunk_of(trained).record.questions["PERSON"]
@@ -204,7 +246,7 @@ def test_a_renamed_type_keeps_the_question_that_the_reader_knows(trained, values
     [
         ({"start_from.rename": {"PERSN": "CITY"}}, "the model has no type 'PERSN'. Did you mean 'PERSON'"),
         ({"start_from.rename": {"PERSON": "CTY"}}, "the corpus has no type 'CTY'"),
-        ({"start_from.path": "absent"}, "model.start_from: .*absent is neither"),
+        ({"start_from.path": "absent"}, "model.start_from: There is no run or model .*absent"),
         ({"encoder": "another/encoder"}, "Leave model.encoder out"),
         ({"span_width": 16}, "doesn't fit this model"),
         ({"types": ["CTY"]}, "no type 'CTY'. Did you mean 'CITY'"),
@@ -250,6 +292,12 @@ def test_teaching_adds_a_type_and_changes_no_other_answer(trained, cli, tmp_path
     )
     assert confidences(with_types(again.predict(TEXTS), after.types)) == confidences(after.predict(TEXTS))
     assert again.types == sorted([*after.types, "PLACE"])
+    card = (tmp_path / "again/README.md").read_text(encoding="utf-8")
+    assert card.startswith((tmp_path / "before/README.md").read_text(encoding="utf-8"))
+    assert card.count("Micro average") == 2 and "`TOWN` (5)" in card and "`PLACE` (5)" in card
+    assert (
+        len({part.encoder.transformer.get_input_embeddings().weight.data_ptr() for part in again.parts}) == 1
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from lab.errors import LabError
 from lab.identity import Resolved, identify_file
-from lab.models.settings import CommonSettings, NeuralSettings, no_effect
+from lab.models.neural_settings import NeuralSettings
+from lab.models.settings import CommonSettings, no_effect
 from lab.models.task import Task
 from lab.neural.settings import TrainingSettings
 from lab.questions import build_questions

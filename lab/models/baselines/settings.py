@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from lab.config import SettingsPath
 from lab.errors import LabError
-from lab.models.settings import CommonSettings, NeededRun, NeuralSettings, SpanSettings, no_effect
+from lab.models.neural_settings import NeuralSettings, SpanSettings
+from lab.models.settings import CommonSettings, NeededRun, no_effect
 from lab.models.task import Task
 from lab.neural.settings import Share, TrainingSettings
 
@@ -48,6 +49,7 @@ class TaggerSettings(NeuralSettings):
 
 class SpanClassifierSettings(SpanSettings):
     summary = "Labels each span from its first word, its last word, their mean and its length."
+    network_keys = "max_span_words", "span_width"
 
     kind: Literal["span"] = "span"
     span_width: int = Field(default=256, ge=8, description="The size of a span's vector.")
@@ -77,6 +79,7 @@ class PrototypesSettings(SpanSettings):
 
 class LayeredSettings(NeuralSettings):
     summary = "A BIOES tagger for each depth of nesting (Buaphet et al., 2022)."
+    network_keys = "encoders", "averaged_layers"
 
     kind: Literal["layered"] = "layered"
     depths: int | None = Field(default=None, ge=1, description=_DEPTHS)
@@ -96,6 +99,7 @@ class SecondBestSettings(NeuralSettings):
 
 class PyramidSettings(NeuralSettings):
     summary = "Layers of ever longer n-grams, each built from the one below (Wang et al., 2020)."
+    network_keys = "layers", "lstm_width", "inverse"
 
     kind: Literal["pyramid"] = "pyramid"
     threshold: float = Field(default=0.5, gt=0, lt=1, description="The least confidence of a mention.")
@@ -106,6 +110,7 @@ class PyramidSettings(NeuralSettings):
 
 class LocateLabelSettings(SpanSettings):
     summary = "Filters seed spans, moves their borders and then labels them (Shen et al., 2021)."
+    network_keys = "max_span_words", "seed_lengths"
 
     kind: Literal["locate_label"] = "locate_label"
     seed_lengths: tuple[int, ...] = Field(
@@ -134,6 +139,7 @@ class LocateLabelSettings(SpanSettings):
 class SodnerSettings(SpanSettings):
     summary = "Labels spans over a dependency graph, and joins them into mentions (Li et al., 2021)."
     has_graphs = True
+    network_keys = "max_span_words", "gcn_layers", "gcn_width", "mlp_layers", "mlp_width", "lstm"
 
     kind: Literal["sodner"] = "sodner"
     graph: Literal["parse", "chain"] | None = Field(
