@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 Span = tuple[int, int]  # half-open character offsets
+_IN_ORDER = attrgetter("start", "end", "type", "fragments")  # as mentions compare, but far quicker
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -43,7 +45,7 @@ class Document:
 
     def __post_init__(self) -> None:
         if self.mentions is not None:
-            object.__setattr__(self, "mentions", tuple(sorted(set(self.mentions))))
+            object.__setattr__(self, "mentions", tuple(sorted(set(self.mentions), key=_IN_ORDER)))
 
     def quote(self, mention: Mention) -> str:
         """The mention's text, with a space between fragments."""

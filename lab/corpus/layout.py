@@ -18,6 +18,9 @@ from lab.corpus.splits import SPLITS, UNSPLIT, hints_at_split, split_called, spl
 from lab.errors import LabError, suggest
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e)(\.\w+)?|.*\.conf|ners\.txt|.*corpus\.yaml", re.IGNORECASE)
+_DERIVED = re.compile(r"(?<![^\W_])(pred(s|ict\w*)?|submission|output|copy|копия)(?![^\W\d_])", re.IGNORECASE)
+_SHARD = re.compile(r"\d-of-\d|part|shard|chunk")
+_ALTERNATIVE = re.compile(r"shot|seed|fold|way|run|\bv\d|_v\d")
 _OFTEN_METADATA = (".json", ".tsv")
 _NAME_THE_SPLITS = (
     f"Name each split's files in {FILE_NAME}, as in splits: {{train: [a.tsv, b.tsv], test: c.tsv}}."
@@ -138,12 +141,16 @@ class _Search:
         labels = {path for path in paths if path.suffix.lower() == ".ann"}
         rank_of_brat = _rank_of_brat(labels)
         splits = splits_among({_name(path) for path in paths})
+        originals = {name: split for name, split in splits.items() if not _DERIVED.search(name)}
+        splits = originals or splits
         ranked: dict[str, dict[int, list[Path]]] = defaultdict(lambda: defaultdict(list))
         for path in paths:
             split = splits.get(_name(path))
             if split and (rank := rank_of_brat if path in labels else self._rank(path)):
                 ranked[split][rank].append(path)
-        return {split: _best_named(ranked[split][max(ranked[split])]) for split in SPLITS if split in ranked}
+        parts = {split: _best_named(ranked[split][max(ranked[split])]) for split in SPLITS if split in ranked}
+        _refuse_folds(parts)
+        return parts
 
     def _rank(self, path: Path) -> int:
         """How surely a path holds many documents: not at all, or by its content or its suffix, or by both."""
@@ -263,10 +270,29 @@ def _best_named(paths: list[Path]) -> list[Path]:
     else:
         names = "|".join(re.escape(_name(path)) for path in paths)
         best = [path for path in paths if not re.match(rf"(?:{names})(?![\W_]?\d)[\W_]", _name(path))]
-        are_shards = len({re.sub(r"\d+", "0", path.name) for path in best}) == 1
+        are_shards = _are_shards([path.name.lower() for path in best])
     if len(best) > 1 and not are_shards:
         raise LabError(f"{best[0]} and {best[1]} name the same split. {_NAME_THE_SPLITS}")
     return best
+
+
+def _are_shards(names: list[str]) -> bool:
+    """train_5 and train_10, or train_seed1 and train_seed2, are to be chosen from and not joined."""
+    if len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+        return False
+    numbers = zip(*([*map(int, re.findall(r"\d+", name))] for name in names), strict=True)
+    varying = [sorted(column) for column in numbers if len(set(column)) > 1]
+    count_up = varying in ([[*range(len(names))]], [[*range(1, len(names) + 1)]])
+    return bool(_SHARD.search(names[0]) or (count_up and not _ALTERNATIVE.search(names[0])))
+
+
+def _refuse_folds(parts: Parts) -> None:
+    """Where train_1 and train_2 have a test_1 and a test_2, each may hold the other's test."""
+    train, held_out = parts.get("train", []), parts.get("test") or parts.get("dev", [])
+    if len(train) == len(held_out) > 1 and not _SHARD.search(train[0].name.lower()):
+        raise LabError(
+            f"{train[0]} and {train[1]} may be folds, and not parts of one split. {_NAME_THE_SPLITS}"
+        )
 
 
 def _refuse_unnamed_splits(folder: Path, sources: list[Source]) -> None:

@@ -27,6 +27,7 @@ from lab.language.scripts import language_by_script
 
 _FEWEST_FILES_AS_DOCUMENTS = 10  # so many files of sentences are documents, and no longer shards
 _FEWEST_TELLING_COPIES = 3
+_NAME_ANNOTATORS = {"label-studio", "prodigy", "doccano"}
 
 
 def read_corpus(
@@ -51,8 +52,8 @@ def read_corpus(
     sources = [source for sources in layout.splits.values() for source in sources]
     formats = {source.format.name for source in sources}
     annotator = sources[0].settings.annotator
-    if annotator is not None and not ("label-studio" in formats and annotated(joined(splits))):
-        raise LabError(" ".join([f"{path} has no Label Studio labels by '{annotator}'.", *reading.notes()]))
+    if annotator is not None and not (formats & _NAME_ANNOTATORS and annotated(joined(splits))):
+        raise LabError(" ".join([f"{path} has no labels by '{annotator}'.", *reading.notes()]))
     described = layout.description
     corpus = Corpus(
         splits,

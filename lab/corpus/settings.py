@@ -29,7 +29,7 @@ class ReadSettings(Settings):
     )
     text_key: str | None = Field(default=None, description="The key of a record's text or list of tokens.")
     label_key: str | None = Field(
-        default=None, description="The key of a record's spans or tags, or `''` for none."
+        default=None, description="The key of a record's spans or tags, or of CoNLL-U's tags; `''` for none."
     )
     span_keys: tuple[str, str, str] | None = Field(
         default=None, description="The keys of a span's start, end and type."
@@ -41,7 +41,7 @@ class ReadSettings(Settings):
         default=None, description="The tags that the numbers 0, 1, 2 and so on stand for."
     )
     annotator: str | None = Field(
-        default=None, description="Whose labels to take from a Label Studio export that has several people's."
+        default=None, description="Whose labels to take from a Label Studio, Prodigy or doccano export."
     )
     episode: PositiveInt | None = Field(
         default=None, description="One episode of a Few-NERD file, whose support is train and query is test."

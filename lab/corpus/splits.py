@@ -16,7 +16,8 @@ _WORD_BORDER = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(set|data|dataset|split|file|corpus)$")
 _HINT = re.compile(
     r"(?<!res)(?<!cons)train|(?<!la)(?<!con)(?<!pro)(?<!grea)test|dev(?![a-z])|valid|held.?out|hold.?out"
-    r"|(?<![a-z])(eval|trn|tst)|обуч|валид|(?<!про)тест"
+    r"|(?<![a-z])(eval|trn|tst)|^(support|query)\."
+    r"|обуч|валид|проверк|(?<!про)тест|训练|測試|测试|验证|訓練|テスト|entrena|entraîn|treino|prueba"
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pymorphy3.analyzer import Parse
 
 from lab.language.phrase import Edits, Phrase
-from lab.language.russian_phrases import Form, Reading, Word, form_of, read
+from lab.language.russian_phrases import Form, ParsedPhrase, Word, form_of, read
 from lab.language.russian_words import plain
 
 _VOWELS = "аиоуэы"  # those that turn "о" into "об"
@@ -32,7 +32,7 @@ def _sounds_right(previous: str, new: str, old: str) -> bool:
     return previous not in _LONG_PREPOSITIONS or new[:2] == old[:2]
 
 
-def _inflected(donor: Reading, place: Reading, form: Form) -> Edits | None:
+def _inflected(donor: ParsedPhrase, place: ParsedPhrase, form: Form) -> Edits | None:
     assert donor.head is not None
     # Mentions of one type are mostly alike in animacy, which tells the illness "рак" from the animal.
     head = max(donor.head.parses, key=lambda parse: place.animacies == {parse.tag.animacy})

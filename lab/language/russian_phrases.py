@@ -59,7 +59,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedPhrase:
     """One with no head is never inflected, and swaps only with another of the same `shape`, if it has one."""
 
     previous: str
@@ -82,20 +82,20 @@ def form_of(parse: Parse) -> Form:
 
 
 @lru_cache(maxsize=20_000)
-def read(phrase: Phrase) -> Reading:
+def read(phrase: Phrase) -> ParsedPhrase:
     words, before = _words(phrase.text), _words(phrase.before, last=6)
     is_title = phrase.before.endswith(_OPENING) and phrase.after.startswith(_CLOSING)
     if is_title and not phrase.text[0].islower():
         return _title(words, before[:-1])
     previous = plain(before[-1].text) if before else ""
     if not _CYRILLIC.search(phrase.text) and any(map(str.isalpha, phrase.text)):
-        return Reading(previous, ("foreign",))
+        return ParsedPhrase(previous, ("foreign",))
     is_counted = words[0].is_number
     if not (found := _head(words[is_counted:])):
-        return Reading(previous, (_tags(words[0]), _governed(before)))
+        return ParsedPhrase(previous, (_tags(words[0]), _governed(before)))
     modifiers, head, rest = found
     if len(head.text) == 1:  # an initial shows no case
-        return Reading(previous)
+        return ParsedPhrase(previous)
     outside = [*takewhile(lambda word: _may_modify(word, head), reversed(before))]
     for word in outside:
         head = _agreeing(head, word)
@@ -104,7 +104,7 @@ def read(phrase: Phrase) -> Reading:
     is_agreed_with = (
         bool(outside) or any(form.case == "nomn" for form in forms) or _is_continued(phrase, head)
     )
-    reading = Reading(
+    reading = ParsedPhrase(
         previous,
         forms=forms,
         animacies=frozenset(parse.tag.animacy for parse in head.parses),
@@ -141,13 +141,13 @@ def _words(text: str, last: int = 0) -> list[Word]:
     return words
 
 
-def _title(words: list[Word], before: list[Word]) -> Reading:
+def _title(words: list[Word], before: list[Word]) -> ParsedPhrase:
     """A title stays as it is, so one that is itself declined, as in "в «Друзьях»", swaps with none."""
     found = _head(words)
     is_declined = bool(_governed(before)) or (
         found is not None and all(form_of(parse).case != "nomn" for parse in found[1].parses)
     )
-    return Reading("", None if is_declined else ("title",))
+    return ParsedPhrase("", None if is_declined else ("title",))
 
 
 def _head(words: Sequence[Word]) -> tuple[list[Word], Word, Sequence[Word]] | None:

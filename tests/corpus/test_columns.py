@@ -13,6 +13,7 @@ TAGS = ["B-PER", "I-PER", "O", "B-LOC", "O"]
 RIGHT = [("Ada Moss left Eskley today", [("Ada Moss", "PER"), ("Eskley", "LOC")])]
 NUMBERS = ["1", "2", "3", "4", "5"]
 BLANK = ["_"] * 5
+SENTENCE_IDS = ["s1"] * 5 + ["s2"] * 5
 
 
 def table(*columns, gap="\t"):
@@ -43,6 +44,10 @@ TABLES = {
     "misc": table(
         NUMBERS, WORDS, WORDS, *[BLANK] * 6, "name=B-PER name=I-PER _ SpaceAfter=No|name=B-LOC name=O"
     ),
+    "misc with chunks": table(NUMBERS, WORDS, [f"Chunk=B-NP|NER={tag}" for tag in TAGS]),
+    "misc with no key": table(NUMBERS, WORDS, "B-PER I-PER|SpaceAfter=No O B-LOC O"),
+    "wikiann": table([f"en:{word}" for word in WORDS], TAGS),
+    "numbered mentions": table(WORDS, "B-PER[1] I-PER[1] O B-LOC[2] O"),
     "word ranges": table(["1-2"], ["AdaMoss"], ["_"]) + table(NUMBERS, WORDS, TAGS) + "5.1\twent\t_\n",
 }
 
@@ -60,8 +65,9 @@ def test_a_table_with_one_reading_is_read(tmp_path, content, name):
         table(WORDS, "PER PER O LOC O", "PER O O O O"),
         table(WORDS, TAGS, "person person O place O"),
         table(WORDS, TAGS, "B-A I-A B-B B-A B-C") * 30,
+        table(WORDS, TAGS, "B-actor I-actor O B-city O") * 2,
     ],
-    ids=["two annotators", "two bare", "bare beside marked", "dense"],
+    ids=["two annotators", "two bare", "bare beside marked", "dense", "coarse and fine"],
 )
 def test_a_table_with_two_readings_is_shown_and_can_be_settled(tmp_path, content):
     with pytest.raises(LabError, match=r"(?s)1 +2 +3\n +Ada .*tag_columns"):
@@ -101,16 +107,43 @@ def test_tags_with_no_type_get_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "joined", ["B-ORG|B-ORG I-ORG|I-ORG I-ORG I-ORG|B-LOC O", "B-ORG+B-ORG I-ORG+L-ORG I-ORG U-LOC+L-ORG O"]
+    "joined",
+    [
+        "B-ORG|B-ORG I-ORG|I-ORG I-ORG I-ORG|B-LOC O",
+        "B-ORG+B-ORG I-ORG+L-ORG I-ORG U-LOC+L-ORG O",
+        "B-ORG|B-ORG L-ORG|I-ORG I-ORG U-LOC|L-ORG O",
+        "B-ORG/B-ORG I-ORG&I-ORG I-ORG I-ORG_B-LOC O",
+    ],
 )
 def test_joined_tags_are_nested_mentions(tmp_path, joined):
     [(_, mentions)] = read(tmp_path, table(WORDS, joined))
     assert mentions == [("Ada Moss", "ORG"), ("Ada Moss left Eskley", "ORG"), ("Eskley", "LOC")]
 
 
-def test_sentence_ids_end_sentences_where_no_blank_line_does(tmp_path):
-    content = table(["s1"] * 5 + ["s2"] * 5, WORDS * 2, TAGS * 2)
-    assert read(tmp_path, content) == RIGHT * 2
+@pytest.mark.parametrize(
+    "columns",
+    [
+        (SENTENCE_IDS, WORDS * 2, TAGS * 2),
+        (WORDS * 2, TAGS * 2, SENTENCE_IDS),
+        (NUMBERS * 2, WORDS * 2, TAGS * 2),
+    ],
+)
+def test_ids_end_sentences_where_no_blank_line_does(tmp_path, columns):
+    assert read(tmp_path, table(*columns)) == RIGHT * 2
+
+
+def test_two_attributes_with_tags_must_be_chosen_between(tmp_path):
+    content = table(NUMBERS, WORDS, [f"Gold={tag}|Found=B-ORG" for tag in TAGS])
+    with pytest.raises(LabError, match=r"'Gold' and 'Found'.*label_key"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, label_key="Gold") == RIGHT
+
+
+def test_parts_of_speech_are_never_taken_for_words(tmp_path):
+    content = table("N N V N N", WORDS, TAGS)
+    with pytest.raises(LabError, match="word_column"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, word_column=2) == RIGHT
 
 
 def test_a_hashtag_is_a_word(tmp_path):
@@ -136,6 +169,12 @@ def test_chinese_and_japanese_are_joined_as_they_are_written(tmp_path, words, te
         ("Ada left Eskley today\tO O B-LOC O\n", "in a row"),
         ('<ENAMEX TYPE="PER">Ada</ENAMEX> left.', "XML"),
         ("Ada,B-PER\nleft,O\n", "comma"),
+        ("B-PER I-PER O B-LOC\nO\n", "in a row"),
+        ("<PER>Ada</PER> left.", "in the text"),
+        ("[Ada](PER) left.", "in the text"),
+        ("[PER Ada] left.", "in the text"),
+        ("Ada left\nNNP VBD\n0,1 PER|1,2 ACT\n", "under each sentence"),
+        ("[('Ada left', {'entities': [(0, 3, 'PER')]})]", "Python"),
     ],
 )
 def test_a_labelled_file_never_passes_for_raw_text(tmp_path, content, name):
@@ -146,7 +185,13 @@ def test_a_labelled_file_never_passes_for_raw_text(tmp_path, content, name):
 
 @pytest.mark.parametrize(
     "text",
-    ["O menino caiu.\nO rio corre muito hoje.\nFim.\n", "[1] A note\n{and more}", "Eskley 12\nBrindle 7\n"],
+    [
+        "O menino caiu.\nO rio corre muito hoje.\nFim.\n",
+        "[1] A note\n{and more}",
+        "Eskley 12\nBrindle 7\n",
+        "O rio corre.\nO menino caiu.\nA casa ficou.\n",
+        "Take B-12 daily.\nTake B-6 too.\n",
+    ],
 )
 def test_prose_stays_prose(tmp_path, text):
     assert read(tmp_path, text, "a.txt") == [(text, None)]

@@ -106,7 +106,7 @@ def test_annotators_who_differ_must_be_chosen_between():
     records = [task(TULA, annotation(TULA, 1), annotation(MAYOR, 2))]
     with pytest.raises(LabError, match=r"record 1: task 7 .* annotators 1, 2"):
         read(records)
-    with pytest.raises(LabError, match="no Label Studio labels by '3'"):
+    with pytest.raises(LabError, match="no labels by '3'"):
         read(records, "3")
     assert read(records, "2").split("all") == (MAYOR,)
     assert read([task(TULA, annotation(MAYOR), annotation(TULA, ground_truth=True))]).split("all") == (TULA,)

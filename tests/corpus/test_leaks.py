@@ -63,6 +63,10 @@ def test_files_that_look_like_splits_are_the_splits(tmp_path, pattern):
         ["a/train.tsv", "b/test.tsv"],
         ["all.tsv", "b/test.tsv"],
         ["news_test.tsv", "system_test.tsv"],
+        ["train_5.tsv", "train_10.tsv"],
+        ["train_seed1.tsv", "train_seed2.tsv"],
+        ["训练集.tsv", "测试集.tsv"],
+        ["support.tsv", "query.tsv"],
         ["test/gold.tsv", "test/found.tsv"],
     ],
 )
@@ -77,13 +81,42 @@ def test_files_whose_splits_are_in_doubt_must_be_named(tmp_path, names):
 
 
 @pytest.mark.parametrize(
-    "stray", ["da_test_predictions.tsv", "da_test (1).tsv", "da_test - Copy.tsv", "da_test.bak"]
+    "stray",
+    [
+        "da_test_predictions.tsv",
+        "da_test (1).tsv",
+        "da_test - Copy.tsv",
+        "da_test.bak",
+        "pred_da_test.tsv",
+        "Copy of da_test.tsv",
+    ],
 )
 def test_a_file_beside_the_gold_is_named_and_not_joined(tmp_path, stray):
     write(tmp_path, "da_train.tsv", "da_test.tsv", stray)
     corpus = read_corpus(tmp_path)
     assert files_by_split(corpus)["test"] == ["da_test.tsv"]
     assert stray in corpus.notes[0]
+
+
+def test_predictions_never_stand_in_for_a_missing_split(tmp_path):
+    write(tmp_path, "train.tsv", "dev.tsv", "test_predictions.tsv")
+    assert list(read_corpus(tmp_path).splits) == ["train", "dev"]
+
+
+def test_folds_are_not_joined_as_shards_are(tmp_path):
+    names = [f"{split}-{number}" for split in ("train", "test") for number in (0, 1)]
+    write(tmp_path / "folds", *(f"{name}.tsv" for name in names))
+    with pytest.raises(LabError, match="may be folds"):
+        read_corpus(tmp_path / "folds")
+    write(tmp_path / "shards", *(f"{name}-of-2.tsv" for name in names))
+    assert [len(split) for split in read_corpus(tmp_path / "shards").splits.values()] == [20, 20]
+
+
+def test_a_sentence_of_two_documents_is_not_both_trained_on_and_scored(tmp_path):
+    articles = (f"-DOCSTART-\tO\n\nReuters\tB-X\n\nnews\tB-X\n{number}\tO\n\n" for number in range(10))
+    corpus = load_corpus(save(tmp_path / "a.conll", "".join(articles)))
+    assert [len(split) for split in corpus.splits.values()] == [8, 2, 2]
+    assert "Reuters" not in {document.text for document in corpus.split("train")}
 
 
 def test_listed_splits_may_lie_elsewhere_and_are_watched(tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lab.corpus import Corpus, read_corpus, register_format, write_documents
+from lab.corpus import Corpus, read_corpus, read_predictions, register_format, write_documents
 from lab.corpus.formats import FORMATS
 from lab.document import Document, Mention
 from lab.errors import LabError
@@ -51,6 +51,11 @@ RECORDS = {
         "entity_end_chars": [8, 20],
         "entity_types": ["PER", "LOC"],
     },
+    "words in a string": {"text": TEXT, "labels": TAGS},
+    "labelled mentions": {"text": TEXT, "mentions": objects(CHARACTERS)},
+    "brat's lines": {"text": TEXT, "entities": ["T1\tPER 0 8\tAda Moss", "T2\tLOC 14 20\tEskley"]},
+    "spans in strings": {"text": TEXT, "entities": ["0 8 PER", "14 20 LOC"]},
+    "beside predictions": {"tokens": TOKENS, "ner_tags": TAGS, "predictions": ["O"] * 5},
     "cluener": {"text": TEXT, "label": {"PER": {"Ada Moss": [[0, 7]]}, "LOC": {"Eskley": [[14, 19]]}}},
 }
 
@@ -79,6 +84,12 @@ def test_documents_of_sentences_keep_their_sentences_and_their_name(tmp_path, ke
         ({"text": TEXT, "gold": objects(CHARACTERS)}, "label_key: gold", {"label_key": "gold"}),
         ({"text": TEXT, "entities": [], "gold": CHARACTERS}, "label_key: gold", {"label_key": "gold"}),
         ({"tokens": TOKENS, "tags": ["O"] * 5, "ner_tags": TAGS}, "label_key", {"label_key": "ner_tags"}),
+        ({"tokens": TOKENS, "ner_tags": TAGS, "fine": TAGS[::-1]}, "label_key", {"label_key": "ner_tags"}),
+        (
+            {"text": TEXT, "tokens": [], "ents": [], "spans": {"sc": CHARACTERS, "ruler": CHARACTERS[:1]}},
+            "label_key",
+            {"label_key": "spans.sc"},
+        ),
         ({"body": TEXT, "spans": CHARACTERS}, "text_key", {"text_key": "body"}),
         ({"tokens": TOKENS, "ner": [[0, 2, "PER"], [3, 4, "LOC"]]}, "ends", {"ends": "exclusive"}),
         ({"text": TEXT, "spans": objects(CHARACTERS, "abc")}, "span_keys", {"span_keys": "a,b,c"}),
@@ -94,7 +105,12 @@ def test_a_record_in_doubt_names_the_setting_that_settles_it(tmp_path, record, s
     "labels",
     [
         {"tags": " ".join(TAGS)},
-        {"entities": ["T1\tPER 0 8\tAda Moss"]},
+        {"entities": ["Ada Moss/PER"]},
+        {"gold": [{"text": "Ada Moss", "type": "PER"}]},
+        {"gold": {"PER": ["Ada Moss"]}},
+        {"entities": [[0, 3, "B-PER"], [4, 8, "I-PER"]]},
+        {"entities": [{"start": 0, "end": 8, "type": "PER", "children": [[4, 8, "PER"]]}]},
+        {"entities": [[0, 8, "PER"]], "nested_entities": [[4, 8, "PER"]]},
         {"annotation": {"result": objects(CHARACTERS)}},
         {"starts": [0], "ends": [8]},
     ],
@@ -194,3 +210,63 @@ def test_a_registered_format_is_found_read_written_and_checked(tmp_path, monkeyp
     assert read(tmp_path, "3|Ada", "a.txt", format="bars") == [("Ada", [("Ada", "PER")])]
     with pytest.raises(LabError, match="outside"):
         read(tmp_path, "9|Ada", "a.bars")
+
+
+def test_the_gold_beside_predictions_is_not_taken_for_them(tmp_path):
+    gold = [Document("1", TEXT, ())]
+    tagged = save(tmp_path / "a.jsonl", [{"tokens": TOKENS, "ner_tags": TAGS, "predictions": ["O"] * 5}])
+    with pytest.raises(LabError, match="'ner_tags' and 'predictions'"):
+        read_predictions(tagged, gold)
+    assert contents(read_predictions(tagged, gold, on_note=print, label_key="predictions")) == [(TEXT, ())]
+    dygie = {"sentences": [TOKENS], "ner": [[[0, 1, "PER"]]], "predicted_ner": [[[3, 3, "LOC", 4.2, 0.9]]]}
+    found = read_predictions(save(tmp_path / "b.jsonl", [dygie]), gold, on_note=print)
+    assert contents(found) == [(TEXT, [("Eskley", "LOC")])]
+
+
+@pytest.mark.parametrize(
+    ("record", "name"),
+    [
+        ({"tokens": TOKENS, "ner_tags": []}, "a.jsonl"),
+        ({"text": TEXT, "entities": CHARACTERS, "status": "Discarded"}, "a.jsonl"),
+        ({"text": TEXT, "label": []}, "unknown.jsonl"),
+    ],
+)
+def test_a_record_that_nobody_labelled_is_unannotated(tmp_path, record, name):
+    assert read(tmp_path, [record], name) == [(TEXT, None)]
+
+
+def test_a_path_is_no_text_to_place_labels_in(tmp_path):
+    with pytest.raises(LabError, match="address"):
+        read(tmp_path, [{"text": "texts/news_2020_0001.txt", "entities": CHARACTERS}])
+
+
+def test_prodigy_answers_about_whole_texts_are_no_labels(tmp_path):
+    with pytest.raises(LabError, match="no spans"):
+        read(tmp_path, [{"text": TEXT, "label": "NEWS", "answer": "accept"}])
+
+
+def by_two(make):
+    return [make(spans, user) for spans, user in ((CHARACTERS, 1), (CHARACTERS[:1], 2))]
+
+
+def by_user(spans, user):
+    return [span | {"user": user} for span in objects(spans, ("start_offset", "end_offset", "label"))]
+
+
+def regions(spans):
+    return [{"start": start, "end": end, "labels": [type]} for start, end, type in spans]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        by_two(lambda spans, user: {"text": TEXT, "spans": spans, "answer": "accept", "_annotator_id": user}),
+        by_two(lambda spans, user: {"id": 7, "text": TEXT, "label": regions(spans), "annotator": user}),
+        [{"text": TEXT, "annotations": [span for spans in by_two(by_user) for span in spans]}],
+    ],
+    ids=["prodigy", "label studio's json-min", "doccano"],
+)
+def test_two_annotators_labels_are_never_joined(tmp_path, records):
+    with pytest.raises(LabError, match="as annotator"):
+        read(tmp_path, records)
+    assert read(tmp_path, records, annotator="1") == RIGHT

@@ -97,6 +97,8 @@ def _mention_lines(labels: str, path: Path, reading: Reading) -> dict[int, re.Ma
                 reading.passed_over["the trigger of a brat event"] += 1
             else:
                 mentions[number] = match
+                if match[4] is None:
+                    strays.append(f"line {number}: it quotes no text, so its offsets are taken as in brat.")
         elif _OTHER_LINE.match(line):
             reading.passed_over["a brat relation, event, attribute, normalisation or note"] += 1
         elif line and (_BROKEN_MENTION.match(line) or not has_mentions):
@@ -134,7 +136,7 @@ def _parse_mentions(
         pairs = map(str.split, match[3].split(";"))
         # A mention of the first word may take in the mark.
         spans = [(max(int(start) - shift, 0), int(end) - shift) for start, end in pairs]
-        quoted: str | None = (match[4] or "").removeprefix("\ufeff" * shift)
+        quoted = match[4] and match[4].removeprefix("\ufeff" * shift)
         first_line, broken, _ = text[slice(*spans[0])].partition("\n")
         if broken and quoted and fits(quoted, first_line):  # the quote's rest became a stray line
             quoted = None

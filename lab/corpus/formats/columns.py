@@ -1,9 +1,9 @@
 """Which of a CoNLL file's columns hold the words and the entity tags. Where two readings fit, it stops."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -14,15 +14,16 @@ from lab.corpus.quality.limits import MAX_DEPTH
 from lab.document import Document, Mention
 from lab.errors import LabError
 
-_PHRASES = frozenset(
-    "NP VP PP ADVP ADJP SBAR PRT CONJP INTJ LST UCP AP QP WHNP NC VC PC".split()  # noqa: SIM905
-)
 _WORD_NUMBER = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")  # CoNLL-U also has ranges and empty nodes
+_ATTRIBUTE = re.compile(r"(?:^|\|)(?![BIESLUM]-)([A-Za-z][\w:-]*)=")  # as in CoNLL-U's last column
+_ENTITY_ATTRIBUTES = ("ner", "ne")
 _ROWS_SHOWN = 5
 _LONGEST_LONE_SENTENCE = 200  # words
 _DENSE_SHARE = 0.75  # of the words that a layer covers; entities are sparser
 _FEWEST_DENSE_WORDS = 100
 _REPEATED_SHARE = 0.1  # of the inner layers' mentions; a published corpus has a few repeats
+_SAME_SPANS_SHARE = 0.8
+_FEWEST_SAME_SPANS = 3
 
 Layers = Mapping[int, list[list[Mention]]]  # by column, each sentence's mentions
 
@@ -47,6 +48,8 @@ class Table:
         named = [*(layers or ()), *([word] if word else [])]
         if max(named, default=0) > self._width or len(set(named)) < len(named):
             self._stop(f"it has {self._width} columns, and word_column and tag_columns name {named}.")
+        for column in range(2, self._width):
+            self._take_tags_from_attributes(column)
         self.tag_columns = self._find_tags(word) if layers is None else [column - 1 for column in layers]
         self.word_column = word - 1 if word else self._find_words()
 
@@ -75,13 +78,40 @@ class Table:
         first = next(labelled, self.rows[0])
         return self.rows[:_ROWS_SHOWN] + [first] * (first not in self.rows[:_ROWS_SHOWN])
 
+    def _take_tags_from_attributes(self, column: int) -> None:
+        """Leave only the B-PER of a cell such as SpaceAfter=No|NER=B-PER."""
+        if not any(map(_ATTRIBUTE.search, self.cells[column])):
+            return
+        attributes = {cell: _attributes(cell) for cell in self.cells[column]}
+        values: dict[str, Counter[str]] = defaultdict(Counter)
+        for cell, count in self.cells[column].items():
+            for key, value in attributes[cell].items():
+                values[key][value] += count
+        if "" in values and not tags.kind_of(values[""]):
+            return  # these are words, and one happens to have an equals sign
+        said = self.reading.settings.label_key
+        keys = [
+            key
+            for key, cells in values.items()
+            if (key == said if said else key.lower() in _ENTITY_ATTRIBUTES or _are_entity_tags(cells))
+        ]
+        if len(keys) > 1:
+            raise LabError(
+                f"{self.path}: both '{keys[0]}' and '{keys[1]}' in column {column + 1} may hold the entity "
+                f"tags. Say which, as label_key. {SAY_IT}"
+            )
+        for key in keys:
+            for row in self.rows:
+                row.cells[column] = attributes[row.cells[column]].get(key, OUTSIDE)
+            self.cells[column] = Counter(row.cells[column] for row in self.rows)
+
     def _find_tags(self, word_column: int | None) -> list[int]:
         others = [column for column in range(self._width) if column + 1 != word_column]
         kinds = {column: tags.kind_of(self.cells[column]) for column in others if self._width > 1}
         found = [column for column, kind in kinds.items() if kind]
         if found[1:] and (kinds.get(0) == "bare" or (found == others and word_column is None)):
             found = [column for column in found if column]  # the words come first, whatever they look like
-        layers = [column for column in found if not self._holds_phrases(column)]
+        layers = [column for column in found if not tags.are_phrases(self.cells[column])]
         if layers == [2, 3] and self._width == 5 and all(map(str.isdecimal, self.cells[0])):
             return [2]  # Universal NER has its source's tags and the annotator after its own
         if len({OUTSIDE in self.cells[column] for column in layers}) > 1 and any(
@@ -97,12 +127,6 @@ class Table:
         if self._width > 2 or not all(map(str.isdecimal, self.cells[1])):
             self._stop("no column is sure to hold entity tags.")
         return [1]
-
-    def _holds_phrases(self, column: int) -> bool:
-        """CoNLL-2003 tags its phrases in the same way as its entities."""
-        types = {cell[2:] for cell in self.cells[column]} - {""}
-        has_noun_phrases = not types.isdisjoint(("NP", "NC"))
-        return bool(types) and (types <= _PHRASES or (has_noun_phrases and len(types & _PHRASES) > 2))
 
     def _is_dense(self, column: int) -> bool:
         covered = sum(
@@ -121,11 +145,20 @@ class Table:
         if all(map(tags.is_tag, self.cells[others[0]])) and len(self.cells[others[0]]) > 2:
             self._stop("every column holds tags, and none holds words.")
         before_tags = [column for column in others if column < min(self.tag_columns, default=self._width)]
-        for column in before_tags or others:
-            are_ids = all(re.search(r"\d", cell) for cell in self.cells[column])
-            if not (are_ids or self._is_blank(column) or self._names_sentences(column)):
-                return column
-        return (before_tags or others)[-1]
+        wordy = [
+            column
+            for column in before_tags or others
+            if not (self._holds_ids(column) or self._is_blank(column) or self._names_sentences(column))
+        ]
+        if not wordy:
+            return (before_tags or others)[-1]
+        first, *later = (self.cells[column] for column in wordy)
+        if "".join(first).isupper() and any(len(cells) > 2 * len(first) for cells in later):
+            self._stop(f"column {wordy[0] + 1} may hold parts of speech, and not the words.")
+        return wordy[0]
+
+    def _holds_ids(self, column: int) -> bool:
+        return all(re.search(r"\d", cell) for cell in self.cells[column])
 
     def _names_sentences(self, column: int) -> bool:
         pairs = [
@@ -134,24 +167,33 @@ class Table:
         return 2 * sum(a == b or not b for a, b in pairs) > len(pairs)
 
     def sentences(self) -> list[list[Row]]:
-        """They end at blank lines, and where a column of sentence ids changes."""
-        id_columns = [column for column in range(self.word_column) if column not in self.tag_columns]
-        naming = [column for column in id_columns if self._names_sentences(column)]
+        """They end at blank lines, where a column of sentence ids changes, and where words count anew."""
+        others = {*range(self._width)} - {self.word_column, *self.tag_columns}
+        is_unbroken = self.rows[0].sentence == self.rows[-1].sentence
+        naming = [
+            column
+            for column in others
+            if (column < self.word_column or (is_unbroken and self._holds_ids(column)))
+            and self._names_sentences(column)
+        ]
+        is_numbered = 0 in others and all(map(_WORD_NUMBER.fullmatch, self.cells[0]))
+        counts_anew = is_numbered and is_unbroken and 0 not in naming
         blocks: list[list[Row]] = []
         for _, rows in groupby(self.rows, lambda row: row.sentence):
             for at, row in enumerate(rows):
-                if not at or any(
-                    row.cells[column] not in ("", blocks[-1][0].cells[column]) for column in naming
+                if (
+                    not at
+                    or any(row.cells[column] not in ("", blocks[-1][0].cells[column]) for column in naming)
+                    or (counts_anew and row.cells[0] == blocks[-1][0].cells[0])
                 ):
                     blocks.append([])
                 blocks[-1].append(row)
-        is_numbered = 0 in id_columns and all(map(_WORD_NUMBER.fullmatch, self.cells[0]))
         return [self._surface_words(block) for block in blocks] if is_numbered else blocks
 
     def has_sentences(self, blocks: list[list[Row]]) -> bool:
         """Label Studio, which fills the second column with -X-, writes a block for each whole text."""
         is_unbroken = len(blocks) == 1 and len(self.rows) > _LONGEST_LONE_SENTENCE
-        return not is_unbroken and {"-X-"} not in (column.keys() for column in self.cells[1:2])
+        return not is_unbroken and {"-X-"} not in map(set, self.cells[1:2])
 
     def _surface_words(self, block: list[Row]) -> list[Row]:
         """CoNLL-U lists a word such as "zum" as 1-2, and then its parts. Whichever has the tags is kept."""
@@ -179,10 +221,11 @@ class Table:
                 columns = self._without_gold(found, truth)
             counts = [len(found[column]) for column in columns]
             repeats = sum(counts) - len(set().union(*(found[column] for column in columns)))
-            if repeats > _REPEATED_SHARE * sum(counts[1:]):
+            relabels = any(_have_same_spans(found[a], found[b]) for a, b in combinations(columns, 2))
+            if relabels or repeats > _REPEATED_SHARE * sum(counts[1:]):
                 self._stop(
-                    "its tag columns repeat each other's mentions, as gold and predictions or two annotators "
-                    "would, and the layers of nested mentions don't.",
+                    "its tag columns repeat each other's mentions, as gold and predictions, two annotators "
+                    "or coarse and fine types would, and the layers of nested mentions don't.",
                     columns[-1:],
                 )
         numbers = "+".join(str(column + 1) for column in columns)
@@ -214,6 +257,21 @@ class Table:
             if predicted - gold or len(columns) == 2:
                 self._stop(f"column {copy[0] + 1} repeats the gold, and may be no prediction.", rest)
         return columns
+
+
+def _attributes(cell: str) -> dict[str, str]:
+    """What comes before the first key has the key ""."""
+    parts = ["", *_ATTRIBUTE.split(cell)]
+    return {key: value for key, value in zip(parts[::2], parts[1::2], strict=True) if value.strip("_")}
+
+
+def _are_entity_tags(cells: Counter[str]) -> bool:
+    return tags.kind_of(cells) == "marked" and set(cells) != {OUTSIDE} and not tags.are_phrases(cells)
+
+
+def _have_same_spans(*layers: set[tuple[int, Mention]]) -> bool:
+    first, second = ({(at, mention.spans) for at, mention in layer} for layer in layers)
+    return len(first & second) >= max(_FEWEST_SAME_SPANS, _SAME_SPANS_SHARE * len(first | second))
 
 
 def _both_ways(left: list[int], right: list[int]) -> tuple[tuple[list[int], list[int]], ...]:

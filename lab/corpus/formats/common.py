@@ -1,5 +1,6 @@
 """What the readers and writers of all formats share."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,9 @@ from lab.errors import LabError
 
 SAY_IT = "Such settings go in the folder's corpus.yaml, in a run's data, or after --read as KEY=VALUE."
 _FAULTS_NAMED = 10
+_ADDRESS = re.compile(
+    r"(/data/|/storage-data/|/tasks/\d+/|[a-z0-9-]+://)\S+|/data/(upload/|local-files/).*|\S+\.(txt|html?|pdf)"
+)
 
 
 @dataclass
@@ -40,6 +44,13 @@ class Reading:
     def name_of(self, path: Path) -> str:
         """The file's path within the corpus."""
         return legible(path.relative_to(self.root).as_posix() if self.root else path.name)
+
+    def wants(self, annotator: object) -> bool:
+        """Whether to take this person's labels."""
+        if self.settings.annotator in (None, str(annotator)):
+            return True
+        self.passed_over[f"an annotation by annotator {annotator}"] += 1
+        return False
 
     def tolerate(self, path: Path, faults: Sequence[str]) -> None:
         """Report faults that the format's own tools pass over. Each begins with its line."""
@@ -79,12 +90,15 @@ def at_line(path: Path, number: int | str) -> Iterator[None]:
 
 
 def checked_mention(
-    spans: Iterable[Span], type: object, text: str, quote: str | None = None, confidence: float | None = None
+    spans: Sequence[Span], type: object, text: str, quote: str | None = None, confidence: float | None = None
 ) -> Mention:
     """A mention that lies within its text, and covers its `quote` where the file gives one."""
     if not isinstance(type, str) or not type.strip():
         raise LabError(f"a mention's type must be a name, not {type!r}.")
-    mention = Mention.from_spans(spans := list(spans), type.strip(), confidence)
+    if len(spans) == 1:
+        mention = Mention(*spans[0], type.strip(), (), confidence)
+    else:
+        mention = Mention.from_spans(spans, type.strip(), confidence)
     for start, end in spans:
         if start >= end:
             raise LabError(f"the {type} mention at {start}-{end} must end after it starts.")
@@ -111,6 +125,15 @@ def checked_sentences(spans: Sequence[Span], text: str) -> tuple[Span, ...]:
             )
         reached = end
     return tuple(spans)
+
+
+def refuse_address(text: str) -> None:
+    """For a text that labels are to be placed in."""
+    if _ADDRESS.fullmatch(text):
+        raise LabError(
+            f"the record holds the address {text} in place of its text. "
+            "Put each file's content in its record, or import the texts themselves into the annotation tool."
+        )
 
 
 def fits(quote: str, found: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from lab.language.scripts import language_by_script
 _DOCUMENT_START = "-DOCSTART-"
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")  # as in Universal Dependencies
 _HEADINGS = frozenset(("token", "tokens", "word", "words", "form", "слово", "токен"))
+_FEWEST_SURE_ROWS = 5
+_LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(-[a-z-]+)?:(?=.)")  # WikiANN has one on every word
 _SPREADSHEET_QUOTE = '""""'
 
 
@@ -35,10 +37,20 @@ def recognises(sample: Sample) -> bool:
     if width < 2 or 2 * count <= len(rows):
         return False
     columns = [Counter(column) for column in zip(*(row for row in rows if len(row) == width), strict=True)]
-    if count > 1 and any(tags.kind_of(column) for column in columns):
+    if count > 1 and any(
+        _holds_tags(column, is_tabular=width == 2 or "\t" in lines[0]) for column in columns
+    ):
         return True
     has_tabs = all("\t" in line and " " not in line.strip() for line in lines)
     return count > 2 and (has_tabs or (width == 2 and all(map(str.isdecimal, columns[1]))))
+
+
+def _holds_tags(column: Counter[str], is_tabular: bool) -> bool:
+    """A few lines of prose may have the word O or B-12 in one place, but not time after time."""
+    kind = tags.kind_of(column)
+    if is_tabular or column.total() >= _FEWEST_SURE_ROWS:
+        return kind is not None or any(re.search(r"=[BI]-\w", cell) for cell in column)
+    return kind == "marked" and not all(cell[2:].isdecimal() for cell in column)
 
 
 def read(path: Path, reading: Reading) -> Iterator[Document]:
@@ -50,11 +62,10 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
         return
     table = Table(path, rows, reading)
     blocks = table.sentences()
-    script = language_by_script(row.cells[table.word_column] for block in blocks for row in block)
-    words = ([row.cells[table.word_column] for row in block] for block in blocks)
-    joined = [
-        join_tokens(['"' if w == _SPREADSHEET_QUOTE else w for w in tokens], script) for tokens in words
-    ]
+    spelling = _spelling(table.cells[table.word_column])
+    words = [[spelling[row.cells[table.word_column]] for row in block] for block in blocks]
+    script = language_by_script(word for tokens in words for word in tokens)
+    joined = [join_tokens(tokens, script) for tokens in words]
     ids = [str(next(reading.positions)) for _ in blocks]
     faults: list[str] = []
     layers = {column: list(_layer(table, column, blocks, joined, faults)) for column in table.tag_columns}
@@ -67,6 +78,13 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
         mentions = tuple(mention for column in columns for mention in layers[column][at]) if columns else None
         parent = f"{reading.name_of(path)}:{block[0].document}" if rows[-1].document else None
         yield Document(id, text, mentions, as_one_sentence(text) if has_sentences else (), parent)
+
+
+def _spelling(cells: Collection[str]) -> dict[str, str]:
+    """The word that each cell stands for."""
+    if len(cells) > 2 and all(map(_LANGUAGE_PREFIX.match, cells)):
+        return {cell: cell.partition(":")[2] for cell in cells}
+    return {cell: '"' if cell == _SPREADSHEET_QUOTE else cell for cell in cells}
 
 
 def _layer(
@@ -132,7 +150,7 @@ def _is_comment(cells: list[str], width: int | None, last_cells: Counter[str]) -
         return False
     if width not in (None, len(cells)):
         return True
-    is_hashtag = re.fullmatch(r"#\w+", cells[0]) and "=" not in "".join(cells)
+    is_hashtag = re.fullmatch(r"#+\w+", cells[0]) and "=" not in "".join(cells)
     return not (width == 1 or is_hashtag or tags.looks_like_tag(cells[-1]) or cells[-1] in last_cells)
 
 

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from lab.corpus.formats import jsonl, records
-from lab.corpus.formats.common import Reading
+from lab.corpus.formats.common import SAY_IT, Reading
 from lab.corpus.formats.jsonl import Record
 from lab.corpus.formats.labels import refuse_unknown_labels
 from lab.corpus.formats.records import Dialect
 from lab.corpus.formats.table import Sample
-from lab.document import Document
+from lab.document import Document, annotated
 from lab.errors import LabError
 
 _BINDER_KEYS = ("entity_start_chars", "entity_end_chars", "entity_types")
+_MANUAL_VIEWS = ("ner_manual", "spans_manual", "blocks", "review", "relations")  # Prodigy's
 _EPISODE_SPLITS = {"support": "train", "query": "test"}
 
 
@@ -38,6 +39,9 @@ def is_spacy(sample: Sample) -> bool:
 def read_spacy(path: Path, reading: Reading) -> Iterator[Document]:
     def prepare(record: Record) -> Iterator[Record]:
         if "classes" not in record:
+            groups = record.get("spans")
+            if isinstance(groups, dict) and reading.settings.label_key != "spans":
+                record = record | {"spans": None} | {f"spans.{name}": spans for name, spans in groups.items()}
             yield record
             return
         for example in jsonl.list_at(record, "annotations") or ():
@@ -60,21 +64,23 @@ def is_prodigy(sample: Sample) -> bool:
 
 
 def read_prodigy(path: Path, reading: Reading) -> Iterator[Document]:
+    """A task with no spans may lack the key, and so does every task of a classification."""
+    keys: set[str] = set()
+    annotators = set()
+
     def prepare(task: Record) -> Iterator[Record]:
-        spans = jsonl.list_at(task, "spans") or []
-        if task.get("_view_id", "ner_manual") not in (
-            "ner_manual",
-            "spans_manual",
-            "blocks",
-            "review",
-            "relations",
-        ):
+        if (view := task.get("view_id") or task.get("_view_id", "ner_manual")) not in _MANUAL_VIEWS:
             raise LabError(
-                f"the task comes from Prodigy's {task['_view_id']!r} view, where an answer doesn't "
+                f"the task comes from Prodigy's {view!r} view, where an answer doesn't "
                 "cover all of a text's mentions. Export a dataset made with a manual recipe."
             )
+        keys.update(task)
+        annotators.add(annotator := str(task.get("_annotator_id") or task.get("_session_id") or "unnamed"))
+        if not reading.wants(annotator):
+            return
         kept = {key: value for key, value in task.items() if key in ("text", "id", "split")}
         if task.get("answer", "accept") == "accept":
+            spans = jsonl.list_at(task, "spans") or []
             kept["spans"] = [
                 span for span in spans if not (isinstance(span, dict) and span.get("answer") == "reject")
             ]
@@ -84,7 +90,18 @@ def read_prodigy(path: Path, reading: Reading) -> Iterator[Document]:
             ] += 1
         yield kept
 
-    return records.read(path, reading, Dialect(ends="exclusive", prepare=prepare))
+    documents = list(records.read(path, reading, Dialect(ends="exclusive", prepare=prepare)))
+    if "spans" not in keys and not keys.isdisjoint(("label", "accept")):
+        raise LabError(f"{path} holds Prodigy's answers about whole texts, and no spans.")
+    versions: dict[str, Document] = {}
+    for document in annotated(documents):
+        if versions.setdefault(document.text, document).mentions != document.mentions:
+            raise LabError(
+                f"{path} has annotations of {reprlib.repr(document.text)} that differ. Settle them with "
+                f"`prodigy review`, or say whose to take, as annotator: {', '.join(sorted(annotators))}. "
+                f"{SAY_IT}"
+            )
+    return iter(documents)
 
 
 def is_binder(sample: Sample) -> bool:
@@ -109,7 +126,8 @@ def read_dygie(path: Path, reading: Reading) -> Iterator[Document]:
     numbers = count(1)
 
     def prepare(document: Record) -> Iterator[Record]:
-        key = reading.settings.label_key or ("ners" if "ners" in document else "ner")
+        keys = ("ners", "ner") if reading.gold is None else ("predicted_ner", "ners", "ner")
+        key = reading.settings.label_key or next((key for key in keys if key in document), "ner")
         parent = jsonl.parent_at(document, ["doc_key"]) or f"{path.name}:{next(numbers)}"
         if key not in document:
             refuse_unknown_labels(document, known=["sentences"])
@@ -122,7 +140,8 @@ def read_dygie(path: Path, reading: Reading) -> Iterator[Document]:
         for tokens, spans in _side_by_side(document, "sentences", key):
             if not isinstance(tokens, list) or not isinstance(spans, list):
                 raise LabError(f"'sentences' and '{key}' must hold a list for each sentence.")
-            yield {"tokens": tokens, key: [_moved(span, -start) for span in spans], "doc_key": parent}
+            moved = [_moved(span, -start) for span in spans]
+            yield {"tokens": tokens, reading.settings.label_key or "ner": moved, "doc_key": parent}
             start += len(tokens) if key != "ners" else 0
 
     return records.read(path, reading, Dialect(ends="inclusive", prepare=prepare))

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lab.corpus.formats import counting, records
-from lab.corpus.formats.common import Reading
+from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.formats.jsonl import Record, list_at
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Span
+from lab.errors import LabError
 
+_UNTOUCHED = "unknown.jsonl"  # beside a file for each annotator, it has the texts that nobody labelled
 # doccano's own way first, then that of a script whose labels it imported, then its two others.
 _UNITS = (counting.UTF16, counting.CHARACTERS, counting.ONE_FOR_CRLF, counting.GRAPHEMES)
 
@@ -21,11 +24,27 @@ def recognises(sample: Sample) -> bool:
                 return True
             case {"entities": [{"start_offset": _}, *_]} | {"label": [{"start_offset": _}, *_]}:
                 return True
-    return False
+            case {"annotations": [{"start_offset": _, "user": _}, *_]}:  # before version 1.4
+                return True
+    return sample.path.name == _UNTOUCHED and all(record.get("label") == [] for record in sample.records)
 
 
 def read(path: Path, reading: Reading) -> Iterator[Document]:
-    for document in records.read(path, reading, records.Dialect(ends="exclusive", in_characters=_place)):
+    def prepare(record: Record) -> Iterator[Record]:
+        if path.name == _UNTOUCHED and record.get("label") == []:
+            record = record | {"label": None}
+        elif spans := [span for span in list_at(record, "annotations") or () if isinstance(span, dict)]:
+            wanted = [span for span in spans if reading.wants(span.get("user"))]
+            if len(users := {str(span.get("user")) for span in wanted}) > 1:
+                raise LabError(
+                    f"the text has labels by annotators {', '.join(sorted(users))}. "
+                    f"Say whose to take, as annotator. {SAY_IT}"
+                )
+            record = record | {"annotations": wanted or None}
+        yield record
+
+    dialect = records.Dialect(ends="exclusive", prepare=prepare, in_characters=_place)
+    for document in records.read(path, reading, dialect):
         if document.mentions == ():
             reading.counted[
                 "doccano texts with no label, read as free of mentions and not as unfinished"

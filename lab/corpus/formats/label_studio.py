@@ -1,6 +1,5 @@
 """Label Studio's JSON export, with a record per task, and its JSON-MIN, with one per annotation."""
 
-import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,13 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.corpus.formats import counting, jsonl
-from lab.corpus.formats.common import SAY_IT, Reading, checked_mention, fits
+from lab.corpus.formats.common import SAY_IT, Reading, checked_mention, fits, refuse_address
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
 
 _UNITS = (counting.CHARACTERS, counting.UTF16, counting.ONE_FOR_CRLF)  # they differ by version
-_ADDRESS = re.compile(r"(/data/|/storage-data/|/tasks/\d+/|[a-z0-9-]+://)\S+|/data/(upload/|local-files/).*")
 _SKIPPED = ("was_cancelled", "skipped")
 
 
@@ -48,7 +46,20 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
     other_kinds = [what for what in for_file.passed_over if what.startswith("a result")]
     if other_kinds and not any(document.mentions for document in documents):
         raise LabError(f"{path} has {other_kinds[0]}, but no labelled span. Is this a project with <Labels>?")
-    return iter(documents)
+    # JSON-MIN repeats a task for each of its annotations.
+    tasks: dict[str, Document] = {}
+    for document in documents:
+        first = tasks.setdefault(document.id, document)
+        if first.text != document.text:
+            return iter(documents)  # they are different tasks, whose shared id is refused
+        if first.mentions is None:
+            tasks[document.id] = document
+        elif document.mentions not in (None, first.mentions):
+            raise LabError(
+                f"{path}: task {document.id} has annotations that differ. "
+                f"Say whose to take, as annotator. {SAY_IT}"
+            )
+    return iter(tasks.values())
 
 
 def _parse(record: jsonl.Record, reading: Reading) -> Document | None:
@@ -56,7 +67,7 @@ def _parse(record: jsonl.Record, reading: Reading) -> Document | None:
     id = jsonl.checked_id(record["id"])
     if _is_task(record):
         return _parse_task(id, record, reading)
-    if not _is_wanted(record.get("annotator"), reading):
+    if not reading.wants(_author(record.get("annotator"))):
         return None
     text = _text({key: value for key, value in record.items() if not key.endswith("_at")}, reading)
     regions = _regions(record)
@@ -78,11 +89,7 @@ def _text(data: jsonl.Record, reading: Reading) -> str:
         raise LabError(
             f"cannot tell which of the task's fields {strings} is the text. Say which, as text_key. {SAY_IT}"
         )
-    if _ADDRESS.fullmatch(text := jsonl.text_at(data, key or strings[0])):
-        raise LabError(
-            f"the task holds the address {text} in place of its text, which Label Studio stores apart. "
-            "Put each file's content in its task, or import the texts themselves into the project."
-        )
+    refuse_address(text := jsonl.text_at(data, key or strings[0]))
     return text
 
 
@@ -100,7 +107,7 @@ def _parse_task(id: str, task: jsonl.Record, reading: Reading) -> Document:
     annotations = [
         annotation
         for annotation in _objects(task, "annotations") or _objects(task, "completions")
-        if not _was_skipped(annotation, reading) and _is_wanted(annotation.get("completed_by"), reading)
+        if not _was_skipped(annotation, reading) and reading.wants(_author(annotation.get("completed_by")))
     ]
     annotations = [annotation for annotation in annotations if annotation.get("ground_truth")] or annotations
     versions = {
@@ -124,13 +131,6 @@ def _objects(record: jsonl.Record, key: str) -> list[jsonl.Record]:
 
 def _author(user: Any) -> str:
     return str(user.get("id") if isinstance(user, dict) else user)
-
-
-def _is_wanted(user: Any, reading: Reading) -> bool:
-    if reading.settings.annotator in (None, _author(user)):
-        return True
-    reading.passed_over[f"an annotation by annotator {_author(user)}"] += 1
-    return False
 
 
 def _results(annotation: jsonl.Record, reading: Reading) -> Iterator[Any]:

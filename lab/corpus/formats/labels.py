@@ -3,11 +3,13 @@
 import math
 import re
 import reprlib
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from lab.corpus.formats import jsonl, tags
 from lab.corpus.formats.common import SAY_IT
+from lab.corpus.layers import OUTSIDE
 from lab.corpus.settings import ReadSettings
 from lab.document import Span
 from lab.errors import LabError
@@ -23,6 +25,9 @@ _START_KEYS = ("start", "start_offset", "start_char", "start_idx", "start_pos", 
 _END_KEYS = ("end", "end_offset", "end_char", "end_idx", "end_pos")
 _TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category")
 _QUOTE_KEYS = ("text", "entity", "mention")
+_NOT_ENTITIES = re.compile("relation|event|chunk|pos|token|word|sent|dep|head", re.IGNORECASE)
+_SPAN_LINE = re.compile(r"(\d+) (\d+) (\S+)")  # RuNNE and NEREL on Hugging Face
+_BRAT_LINE = re.compile(r"T\d+\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)", re.DOTALL)
 _WRITTEN_LABELS = re.compile(r"""(?<![\w-])[BI]-\w+['"]?,? ['"]?(O|[BI]-\w+)\b|\bO O O\b|['"]start['"]:""")
 
 
@@ -33,7 +38,7 @@ class Label(NamedTuple):
     type: object
     quote: str | None = None
     confidence: float | None = None
-    has_own_ends: bool = False  # a list of its tokens leaves no doubt about where it ends
+    has_own_ends: bool = False  # its shape leaves no doubt about where it ends
 
 
 def holds_tags(value: Any, record: jsonl.Record) -> bool:
@@ -55,7 +60,19 @@ def holds_labels(key: str, record: jsonl.Record) -> bool:
     if isinstance(value, str):
         return key != "text" and bool(_WRITTEN_LABELS.search(value[:1000]))
     is_offsets = isinstance(value, list) and bool(value) and bool(re.search("start|begin", key))
-    return is_offsets or _holds_spans(value, is_named=key in LABEL_KEYS)
+    return is_offsets or _holds_spans(value, is_named=key in LABEL_KEYS) or _quotes_mentions(value)
+
+
+def _quotes_mentions(value: Any) -> bool:
+    """As [{"text": "Tula", "type": "CITY"}], {"CITY": ["Tula"]} and ["0 4 CITY"] do."""
+    match value:
+        case [dict() as item, *_]:
+            return not (item.keys().isdisjoint(_TYPE_KEYS) or item.keys().isdisjoint(_QUOTE_KEYS))
+        case [str() as line, *_]:
+            return bool(_SPAN_LINE.fullmatch(line) or _BRAT_LINE.fullmatch(line))
+        case dict() if value:
+            return all(str(type).isupper() and isinstance(quotes, list) for type, quotes in value.items())
+    return False
 
 
 def _holds_spans(value: Any, is_named: bool, depth: int = 0) -> bool:
@@ -83,9 +100,48 @@ def refuse_unknown_labels(record: jsonl.Record, known: Collection[str]) -> None:
             )
 
 
+def refuse_second_labels(record: jsonl.Record, label_key: str, is_predicted: bool) -> None:
+    """Another layer would be lost, and gold beside predictions would be scored in their place."""
+    for key, value in record.items():
+        if key == label_key or not isinstance(value, list) or not value or key in _OTHER_KEYS:
+            continue
+        if (is_predicted if "pred" in key.lower() else not _NOT_ENTITIES.search(key)) and (
+            _are_entity_tags(key, record) or _is_label(value[0])
+        ):
+            raise LabError(
+                f"both '{label_key}' and '{key}' may hold the labels. Say which, as label_key. {SAY_IT}"
+            )
+
+
+def _are_entity_tags(key: str, record: jsonl.Record) -> bool:
+    if not holds_tags(cells := record[key], record):
+        return False
+    if isinstance(cells[0], int):
+        return bool(re.search("ner|label|entit|pred", key.lower()))
+    return tags.kind_of(Counter(cells)) is not None and not tags.are_phrases(cells)
+
+
+def _is_label(item: Any) -> bool:
+    try:
+        return isinstance(_parse_label(item, "", ReadSettings()).type, str)
+    except LabError:
+        return False
+
+
 def parse_labels(value: Any, key: str, settings: ReadSettings, names: Sequence[str] | None) -> list[Label]:
     """`names` are those of types written as numbers."""
-    labels = [_parse_label(item, key, settings) for item in _items(value, key)]
+    items = _items(value, key)
+    labels = [_parse_label(item, key, settings) for item in items]
+    if any(label.type == OUTSIDE or str(label.type).startswith("I-") for label in labels) and all(
+        tags.is_tag(str(label.type)) for label in labels
+    ):
+        raise LabError(
+            f"'{key}' gives each token a span and a tag. Join the tokens of each mention into one."
+        )
+    for item in (item for item in items if isinstance(item, dict)):
+        for inner, others in item.items():
+            if isinstance(others, list) and others and "token" not in inner and _is_label(others[0]):
+                raise LabError(f"a span of '{key}' has more spans in '{inner}'. List them all in '{key}'.")
     return [_named(label, names) if type(label.type) is int else label for label in labels]
 
 
@@ -120,6 +176,11 @@ def _parse_label(item: Any, key: str, settings: ReadSettings) -> Label:
             return Label([(jsonl.offset(start), jsonl.offset(end))], type)
         case dict() if label := _parse_object(item, settings.span_keys):
             return label
+        case str() if line := _SPAN_LINE.fullmatch(item):
+            return Label([(jsonl.offset(line[1]), jsonl.offset(line[2]))], line[3])
+        case str() if line := _BRAT_LINE.fullmatch(item):
+            pairs = (map(jsonl.offset, pair.split()) for pair in line[2].split(";"))
+            return Label([(start, end) for start, end in pairs], line[1], line[3], has_own_ends=True)
     raise LabError(
         f"each of '{key}' needs one start, end and type, unlike {reprlib.repr(item)}. "
         f"Name their keys, as in span_keys: [from, to, kind]. {SAY_IT}"

@@ -9,7 +9,7 @@ from typing import Any
 
 from lab.corpus.formats import jsonl
 from lab.corpus.formats.common import Reading, Writing, checked_mention, checked_sentences
-from lab.corpus.formats.labels import refuse_unknown_labels
+from lab.corpus.formats.labels import refuse_second_labels, refuse_unknown_labels
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
@@ -18,7 +18,7 @@ from lab.files import open_text
 PlainMention = tuple[str, int, int, tuple[Span, ...]]  # type, start, end and fragments
 
 _DOCUMENT_KEYS = ("id", "text", "mentions", "sentences", "parent")
-_MENTION_KEYS = ("start", "end", "type", "fragments", "confidence", "text")
+_MENTION_KEYS = {"start", "end", "type", "fragments", "confidence", "text"}
 
 
 def recognises(sample: Sample) -> bool:
@@ -77,6 +77,8 @@ def parse(record: jsonl.Record, reading: Reading) -> Document:
     mentions = jsonl.list_at(record, "mentions")
     if not mentions:
         refuse_unknown_labels(record, known=("mentions", "sentences"))
+    elif reading.settings.format is None:
+        refuse_second_labels(record, "mentions", reading.gold is not None)
     parsed = (
         None if mentions is None else tuple(_parse_mention(mention, text, reading) for mention in mentions)
     )
@@ -100,12 +102,14 @@ def _parse_mention(record: Any, text: str, reading: Reading) -> Mention:
             f"a mention needs 'start', 'end' and 'type', but this is {reprlib.repr(record)}. "
             "For spans of another shape, say label_key: mentions."
         )
-    jsonl.pass_over_keys(record, _MENTION_KEYS, reading)
+    if not record.keys() <= _MENTION_KEYS:
+        jsonl.pass_over_keys(record, _MENTION_KEYS, reading)
     confidence, quote = record.get("confidence"), record.get("text")
     if confidence is not None and (type(confidence) not in (int, float) or not abs(confidence) < math.inf):
         raise LabError(f"'confidence' must be a number, not {reprlib.repr(confidence)}.")
     whole = jsonl.offset(record["start"]), jsonl.offset(record["end"])
-    spans = [*map(_parse_span, jsonl.list_at(record, "fragments") or ())] or [whole]
+    fragments = jsonl.list_at(record, "fragments")
+    spans = [*map(_parse_span, fragments)] if fragments else [whole]
     mention = checked_mention(spans, record["type"], text, None if quote is None else str(quote), confidence)
     if (mention.start, mention.end) != whole:
         raise LabError(f"the fragments cover {mention.start}-{mention.end}, not {whole[0]}-{whole[1]}.")

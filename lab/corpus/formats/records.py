@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from lab.corpus.formats import jsonl, tags
-from lab.corpus.formats.common import SAY_IT, Reading, checked_sentences
+from lab.corpus.formats.common import SAY_IT, Reading, checked_sentences, refuse_address
 from lab.corpus.formats.labels import (
     LABEL_KEYS,
     Label,
     holds_labels,
     holds_tags,
     parse_labels,
+    refuse_second_labels,
     refuse_unknown_labels,
 )
 from lab.corpus.formats.offsets import Placing, Spans, Text
@@ -53,7 +54,8 @@ def recognises(sample: Sample) -> bool:
         return bool(sample.records)
     keys = {key for record in sample.records for key in record}
     texts = [record.get(key) for record in sample.records for key in _TEXT_KEYS]
-    if "mentions" in keys:
+    mentions = [record["mentions"] for record in sample.records if record.get("mentions")]
+    if "mentions" in keys and not any(map(_are_labelled_otherwise, mentions)):
         return False
     is_native = "text" in keys and keys.isdisjoint(LABEL_KEYS)
     return any(text == [] or _are_tokens(text) for text in texts) or (
@@ -75,6 +77,23 @@ def name_files(path: Path) -> list[Path]:
     return [file for name in _NAME_FILES if (file := path.with_name(name)).is_file()]
 
 
+def _are_labelled_otherwise(mentions: Any) -> bool:
+    match mentions:
+        case [{"label": _} as mention, *_]:
+            return "type" not in mention
+    return False
+
+
+def _was_skipped(record: jsonl.Record) -> bool:
+    is_flagged = any(record.get(key) is True for key in ("skipped", "was_cancelled"))
+    return is_flagged or str(record.get("status")).lower() in (
+        "skipped",
+        "cancelled",
+        "discarded",
+        "rejected",
+    )
+
+
 def _are_tokens(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], str)
 
@@ -84,6 +103,9 @@ class _File:
         self._path, self._entries, self._reading, self._dialect = path, entries, reading, dialect
         self._records = [entry.record for entry in entries]
         self._label_key = self._find_label_key()
+        for record in filter(_was_skipped, self._records):
+            record[self._label_key] = None
+            reading.counted[f"Skipped or discarded records in {path}, read as unannotated"] += 1
         self._tag_names = reading.settings.tag_names or _stored_tag_names(path, self._label_key)
         self._ids = [self._id(entry) for entry in entries]
 
@@ -101,17 +123,25 @@ class _File:
             raise self._stop(f"no record has the label_key '{said}'.")
         if said is not None:
             return said
-        present = [key for key in LABEL_KEYS if any(key in record for record in self._records)]
+        found = {key for record in self._records for key in record}
+        groups = sorted(key for key in found if key.startswith("spans."))  # spaCy's
+        present = [key for key in (*LABEL_KEYS, *groups) if key in found]
         keys = [key for key in present if any(holds_labels(key, record) for record in self._records)]
         if len(keys) > 1:
             raise self._stop(
                 f"both '{keys[0]}' and '{keys[1]}' may hold the labels. Say which, as label_key."
             )
-        if keys:
-            return keys[0]
+        known = (*_TEXT_KEYS, self._reading.settings.text_key or "")
         for entry in self._entries:
             with entry.blame():
-                refuse_unknown_labels(entry.record, (*_TEXT_KEYS, self._reading.settings.text_key or ""))
+                if keys:
+                    refuse_second_labels(entry.record, keys[0], self._reading.gold is not None)
+                else:
+                    refuse_unknown_labels(entry.record, known)
+        if keys:
+            return keys[0]
+        # With no tag for any token, nobody has said that they are outside mentions.
+        present = [key for key in present if "tags" not in key]
         # A key that holds a topic in some records says nothing of mentions where it is empty.
         return next((key for key in present if set(map(repr, self._values(key))) == {"[]"}), "")
 
@@ -124,7 +154,7 @@ class _File:
     def documents(self) -> Iterator[Document]:
         if any(holds_tags(record.get(self._label_key), record) for record in self._records):
             text_key = self._find_text_keys(needs_tokens=True)[0]
-            texts = self._texts(text_key)
+            texts = self._texts(text_key, needs_tokens=True)
             mentions, how = self._tagged_mentions(texts), f"tags in '{self._label_key}'"
         else:
             text_key, placing = self._place_spans(self._find_text_keys(needs_tokens=False))
@@ -166,12 +196,14 @@ class _File:
                 )
         return strings + lists or [next((key for key in _TEXT_KEYS if key in self._records[0]), "text")]
 
-    def _texts(self, key: str) -> list[Text]:
-        lists = [value for value in self._values(key) if isinstance(value, list)]
+    def _texts(self, key: str, needs_tokens: bool = False) -> list[Text]:
+        values = [record.get(key) for record in self._records]
+        if needs_tokens:
+            values = [value.split() if isinstance(value, str) else value for value in values]
+        lists = [value for value in values if isinstance(value, list)]
         script = language_by_script(str(token) for tokens in lists for token in tokens)
         texts = []
-        for entry, id in zip(self._entries, self._ids, strict=True):
-            tokens = entry.record.get(key)
+        for entry, id, tokens in zip(self._entries, self._ids, values, strict=True):
             with entry.blame():
                 if not lists:
                     texts.append(Text(jsonl.text_or_gold(entry.record, key, id, self._reading)))
@@ -210,6 +242,10 @@ class _File:
             value = entry.record.get(self._label_key)
             with entry.blame():
                 parsed = parse_labels(value or [], self._label_key, self._reading.settings, self._tag_names)
+                if parsed and isinstance(text := entry.record.get(text_keys[0]), str):
+                    ends = {end for label in parsed for _, end in label.spans}
+                    if ends != {len(text)}:  # or else the address is itself the mention
+                        refuse_address(text)
             labels.append(None if value is None else parsed)
         if len(text_keys) == 1 or not any(labels):
             return text_keys[0], self._place_in(text_keys[0], labels)

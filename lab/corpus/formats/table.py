@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from lab.corpus.formats import jsonl
 from lab.corpus.formats.common import SAY_IT, Reading, Writing
+from lab.corpus.formats.text import refuse_unread
 from lab.corpus.settings import ReadSettings
 from lab.corpus.splits import split_called
 from lab.document import Document
@@ -128,6 +129,7 @@ def choose_format(sample: Sample) -> Format:
         return format
     if split_called(sample.path.suffix[1:]):
         return FORMATS["json" if "".join(sample.lines).lstrip().startswith(("{", "[")) else "conll"]
+    refuse_unread(sample.path, "\n".join(sample.lines))
     raise LabError(
         f"{sample.path} is in no format that the lab recognises. Say its format, one of "
         f"{', '.join(FORMATS)}. {SAY_IT}"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NoReturn
 
 from lab.corpus.formats.common import SAY_IT
@@ -24,8 +24,12 @@ _TYPED_SCHEMES = (
 )
 _NO_TYPE = re.compile(r"(?P<prefix>[BIES])(?P<type>)")
 _NO_PREFIX = re.compile(r"(?![BI]-)(?P<prefix>)(?P<type>[^\W\d][^(*)=]*)")  # Few-NERD's IO
-_JOINT = re.compile(r"[|+#,;](?=[BIESLUM]-\S|O$|O[|+#,;])")
-_ATTRIBUTE = re.compile(r"(?:^|\|)\w+=(O(?=\||$)|[BIESLU]-[^|]+)")  # in CoNLL-U's last column
+_JOINT = re.compile(r" ?[|+#,;] ?(?=[BIESLUM]-\S|O$|O[|+#,;])|[/&_](?=[BI]-[A-Z])")
+_MENTION_NUMBER = re.compile(r"\[\d+\]$")  # INCEpTION's
+_PHRASES = frozenset(
+    "NP VP PP ADVP ADJP SBAR PRT CONJP INTJ LST UCP AP QP WHNP NC VC PC NX VX PX".split()  # noqa: SIM905
+)
+_LEAST_OUTSIDE = 1 / 6  # of bare tags; O is rarer than that as a word or a part of speech
 
 
 def is_tag(cell: str) -> bool:
@@ -38,17 +42,18 @@ def looks_like_tag(cell: str) -> bool:
 
 def kind_of(cells: Counter[str]) -> Literal["marked", "bare"] | None:
     """Whether a column holds tags marked as B-PER is, or bare ones that only their O's give away."""
-    if _holds_attributes(cells) or _scheme(cells) in _TYPED_SCHEMES:
+    if _scheme(cells) in _TYPED_SCHEMES:
         return "marked"
     if OUTSIDE in cells and cells.keys() <= {OUTSIDE, *_BLANKS, *_MISTYPED_OUTSIDE}:
         return "marked"
-    return "bare" if 4 * cells[OUTSIDE] >= cells.total() > 0 else None
+    return "bare" if cells[OUTSIDE] >= _LEAST_OUTSIDE * cells.total() > 0 else None
 
 
-def _holds_attributes(cells: Counter[str]) -> bool:
-    filled = [cell for cell in cells if cell not in _BLANKS]
-    are_attributes = all("=" in cell for cell in filled)
-    return are_attributes and any(tag != OUTSIDE for cell in filled for tag in _ATTRIBUTE.findall(cell))
+def are_phrases(cells: Iterable[str]) -> bool:
+    """CoNLL-2003 tags its phrases in the same way as its entities."""
+    types = {cell[2:] for cell in cells} - {""}
+    has_noun_phrases = not types.isdisjoint(("NP", "NC", "NX"))
+    return bool(types) and (types <= _PHRASES or (has_noun_phrases and len(types & _PHRASES) > 2))
 
 
 def _scheme(cells: Counter[str]) -> re.Pattern[str]:
@@ -70,8 +75,7 @@ class Decoder:
         self._has_names = bool(names)
         numbered = {str(number): name for number, name in enumerate(names or ())}
         named = Counter({numbered.get(cell, cell): count for cell, count in cells.items()})
-        self._in_attributes = _holds_attributes(named)
-        self._scheme = _USUAL if self._in_attributes else _scheme(named)
+        self._scheme = _scheme(named)
         decoded = {cell: self._decode(numbered.get(cell, cell)) for cell in cells}
         self.bad_cells = {cell for cell, tags in decoded.items() if tags is None}
         self._tags = {cell: tags for cell, tags in decoded.items() if tags}
@@ -79,16 +83,15 @@ class Decoder:
 
     def _decode(self, cell: str) -> list[str] | None:
         """The cell's tags in BIOES, or None if it holds something else."""
-        if self._in_attributes:
-            parts = [part for value in _ATTRIBUTE.findall(cell) for part in _JOINT.split(value)]
-        else:
-            parts = cell.split("|") if self._scheme is _NO_PREFIX else _JOINT.split(cell)
+        parts = cell.split("|") if self._scheme is _NO_PREFIX else _JOINT.split(cell)
         tags = []
         for part in (part for part in parts if part != OUTSIDE and part not in _BLANKS):
             if part in _MISTYPED_OUTSIDE or not (match := self._scheme.fullmatch(part)):
                 return None
-            tags.append(f"{match['prefix'].upper().translate(_PREFIXES) or 'I'}-{match['type'] or _UNTYPED}")
-        return tags
+            prefix = match["prefix"].upper().translate(_PREFIXES) or "I"
+            tags.append(f"{prefix}-{_MENTION_NUMBER.sub('', match['type']) or _UNTYPED}")
+        # Outermost first, whichever way the file lists them: an outer mention begins first and ends last.
+        return sorted(tags, key=lambda tag: "IEBS".index(tag[0]))
 
     def refuse(self, cell: str, place: str) -> NoReturn:
         if cell.lstrip("-").isdecimal() and (self._has_names or not self._tags):
@@ -103,7 +106,6 @@ class Decoder:
 
     def mentions(self, cells: Sequence[str]) -> tuple[list[Mention], list[tuple[int, str]]]:
         """A sentence's mentions in tokens, and each tag that is out of order, by its token."""
-        # Where a cell joins several tags, those of one type come outermost first.
         layers: dict[tuple[str, int], list[str]] = defaultdict(lambda: [OUTSIDE] * len(cells))
         for at, cell in enumerate(cells):
             types: list[str] = []

@@ -11,6 +11,8 @@ from lab.errors import LabError
 from lab.files import read_text
 
 _SAMPLED = 20_000  # characters
+_TYPE = "(PER|PERSON|ORG|ORGANIZATION|LOC|LOCATION|GPE|MISC)"
+_TO_SPANS = "Convert them to JSON with spans."
 
 
 class Unread(NamedTuple):
@@ -24,16 +26,21 @@ UNREAD_TABLES = (
     Unread("PubTator", r"^\w+\|t\|.*\n\w+\|a\|", "Convert it to brat or CoNLL."),
     Unread("comma-separated tags", r"^\S+[,;](O|[BIES]-\S+)\r?$", "Separate the columns by tabs."),
 )
-_UNREAD = (
+UNREAD = (
     *UNREAD_TABLES,
-    Unread("tags in XML", r"<(ENAMEX|TIMEX|NUMEX|cons|entity|ne) \w+=|<START:", "Convert them to spans."),
+    Unread("tags in XML", r"<(ENAMEX|TIMEX|NUMEX|cons|entity|ne|annotation) \w+=|<START:", _TO_SPANS),
+    Unread("tags in the text", rf"</{_TYPE}>|\[{_TYPE} \w|\w ?\]\(?{_TYPE}\b|\w[ |]+{_TYPE} ?\]", _TO_SPANS),
+    Unread("spans under each sentence", r"^\d+,\d+(,\d+,\d+)? [A-Z][\w#]+(\||\r?$)", _TO_SPANS),
+    Unread("spans in Python's notation", r"""['"]entities['"]: ?\[[(\[]\d""", "Save them as JSON."),
     Unread("tags joined to words", r"[/|_](O|[BI]-\w+) \S+[/|_](O|[BI]-\w+)\s", "Give each word a line."),
-    Unread("tags in a row", r"\s(O|[BI]-\w+) (O|[BI]-\w+) [BI]-\w+\s", "Give each word a line."),
+    Unread(
+        "tags in a row", r"(?<!\S)(O O [BI]-\w+|B-\w+ (I-\w+|O) (O|[BI]-\w+))(?!\S)", "Give each word a line."
+    ),
     Unread("brat's labels", r"^T\d+\t\S+ \d+ \d+[\t;]", "They belong in a .ann file beside their text."),
 )
 
 
-def refuse_unread(path: Path, beginning: str, formats: tuple[Unread, ...]) -> None:
+def refuse_unread(path: Path, beginning: str, formats: tuple[Unread, ...] = UNREAD) -> None:
     for name, pattern, advice in formats:
         if re.search(pattern, beginning[:_SAMPLED], re.MULTILINE):
             raise LabError(
@@ -45,5 +52,5 @@ def refuse_unread(path: Path, beginning: str, formats: tuple[Unread, ...]) -> No
 def read(path: Path, reading: Reading) -> Iterator[Document]:
     text = read_text(path)
     if reading.settings.format is None:
-        refuse_unread(path, text, _UNREAD)
+        refuse_unread(path, text)
     yield Document(reading.name_of(path), text)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lab.corpus.corpus import Corpus
-from lab.corpus.sameness import text_key
+from lab.corpus.sameness import is_telling, text_key
 from lab.corpus.settings import SplitSettings
 from lab.corpus.splits import SPLITS, UNSPLIT
 from lab.document import Document, annotated
@@ -30,13 +30,25 @@ def with_splits(corpus: Corpus, settings: SplitSettings) -> Corpus:
         )
     source = corpus.splits["train" if has_test else next(iter(corpus.splits))]
     splits = _split_documents(source, settings)
+    repeated = _drop_repeats(splits)
     sizes = ", ".join(f"{name} {len(annotated(documents)):,}" for name, documents in splits.items())
     step = f"Split {'train' if has_test else 'the documents'} with data.split.seed {settings.seed}: {sizes}."
     if _has_parents(source):
         step += " These count sentences, and those of one document stay together."
+    if repeated:
+        step += f" Sentences left out of train, since dev or test has them too: {repeated:,}."
     if has_test:
         splits["test"] = corpus.splits["test"]
     return replace(corpus, splits=splits).after(step)
+
+
+def _drop_repeats(splits: dict[str, tuple[Document, ...]]) -> int:
+    """Two documents may share a sentence, and each stays whole in its split. Gives how many train lost."""
+    held_out = (document for name in splits.keys() - {"train"} for document in splits[name])
+    keys = {text_key(document.text) for document in held_out if is_telling(document)}
+    train = splits["train"]
+    splits["train"] = tuple(document for document in train if text_key(document.text) not in keys)
+    return len(train) - len(splits["train"])
 
 
 def _has_parents(documents: Sequence[Document]) -> bool:
