@@ -6,7 +6,7 @@ from pathlib import Path
 
 import lab
 from lab import Document, Mention
-from lab.corpus.formats.common import Reading
+from lab.corpus.formats.common import ReadContext
 from lab.questions import Subject
 from lab.report.context import Report
 from lab.report.section import ReportItem, Section
@@ -29,7 +29,7 @@ def sentence_accuracy(gold: Sequence[Document], predicted: Sequence[Document]) -
 
 
 @lab.register_format("brackets", [".brackets"])
-def read_brackets(path: Path, reading: Reading) -> Iterator[Document]:
+def read_brackets(path: Path, reading: ReadContext) -> Iterator[Document]:
     """A text on each line, as in `The mayor of [Tula|CITY] left.`"""
     for line in filter(str.strip, path.read_text(encoding="utf-8-sig").splitlines()):
         text, *rest = _BRACKETED.split(line)

@@ -13,7 +13,7 @@ import numpy as np
 from lab.analysis.outputs import NO_KEYS, ReadKeys, kept_files, outputs_of_run, read_gold
 from lab.analysis.systems import System, record_at
 from lab.corpus import read_predictions
-from lab.corpus.formats.native import PlainMention, read_unchecked
+from lab.corpus.formats import native
 from lab.document import Document, Span
 from lab.errors import LabError
 from lab.runs.folder import RunFolder
@@ -22,6 +22,7 @@ from lab.scoring.pairing import pair_documents
 from lab.scoring.ranking import TypeRanking
 
 _CACHED_RANKINGS = 256
+PlainMention = tuple[str, int, int, tuple[Span, ...]]  # type, start, end and fragments
 _Line = tuple[str, str, list[PlainMention]]  # a document's id, text and mentions
 Pairs = list[tuple[Document, Document]]  # gold and predicted
 
@@ -160,8 +161,8 @@ class MatchReader:
         gold_file, predictions_file = kept_files(folder, split)
         key = sha256(gold_file.read_bytes()).digest(), group, frozenset(record.few_shot_types)
         if key not in self._golds:
-            self._golds[key] = _Gold(read_unchecked(gold_file), _in_group(group, record.few_shot_types))
-        gold, predictions = self._golds[key], read_unchecked(predictions_file)
+            self._golds[key] = _Gold(_lines_of(gold_file), _in_group(group, record.few_shot_types))
+        gold, predictions = self._golds[key], _lines_of(predictions_file)
         if sorted(id for id, _, _ in predictions) != sorted(gold.document_of_id):
             raise LabError(f"{predictions_file} is damaged: its documents are not those of the gold.")
         ranking = partial(self._read_ranking, folder, split)
@@ -228,6 +229,10 @@ def _stored_ranking(folder: RunFolder, split: str) -> Ranking:
             "precision. Train it again with --retrain."
         )
     return Ranking.load(file)
+
+
+def _lines_of(file: Path) -> list[_Line]:
+    return [_line(document) for document in native.read(file)]
 
 
 def _line(document: Document) -> _Line:

@@ -14,7 +14,7 @@ from typing import Any
 
 from lab.corpus.corpus import Corpus
 from lab.corpus.formats import FORMATS, runne
-from lab.corpus.formats.common import SAY_IT, Reading, legible
+from lab.corpus.formats.common import SAY_IT, ReadContext, legible
 from lab.corpus.layout import Layout, Source, find_layout
 from lab.corpus.quality import limits
 from lab.corpus.sameness import is_telling, text_key
@@ -125,7 +125,7 @@ def stream_documents(
     )
     sizes = {source.path: source.path.stat().st_size for name in chosen for source in layout.splits[name]}
 
-    def stream_split(sources: list[Source], reading: Reading) -> Iterator[Document]:
+    def stream_split(sources: list[Source], reading: ReadContext) -> Iterator[Document]:
         for source in sources:
             for document in _read_file(source, reading):
                 if source.path.stat().st_size != sizes[source.path]:
@@ -171,10 +171,10 @@ def inputs_of(data: DataSettings) -> list[Path]:
     return [file for layout in (own, *others) for file in layout.files] + [glossary] * glossary.is_absolute()
 
 
-def _begin(layout: Layout) -> Reading:
+def _begin(layout: Layout) -> ReadContext:
     names = ", ".join(map(str, layout.passed_over))
     why = "no split names" if UNSPLIT not in layout.splits else "the lab doesn't recognise as documents"
-    return Reading(passed_over=Counter([f"{names}, which {why}"] if names else []))
+    return ReadContext(passed_over=Counter([f"{names}, which {why}"] if names else []))
 
 
 @contextmanager
@@ -189,7 +189,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _read_file(source: Source, reading: Reading) -> Iterator[Document]:
+def _read_file(source: Source, reading: ReadContext) -> Iterator[Document]:
     for document in source.format.read(
         source.path, replace(reading, settings=source.settings, root=source.root)
     ):
@@ -198,7 +198,7 @@ def _read_file(source: Source, reading: Reading) -> Iterator[Document]:
 
 @_collector_paused()
 def _read_split(
-    name: str, sources: list[Source], reading: Reading, layout: Layout
+    name: str, sources: list[Source], reading: ReadContext, layout: Layout
 ) -> dict[str, tuple[Document, ...]]:
     """The split's documents, or several splits where every record names its own."""
     reading = reading.renumbered()
@@ -257,7 +257,7 @@ def _refuse_copied_files(by_file: Mapping[Path, list[Document]]) -> None:
 
 
 def _settle_empty_labels(
-    reading: Reading, name: str, splits: Mapping[str, Sequence[Document]], scored: Collection[str] | None
+    reading: ReadContext, name: str, splits: Mapping[str, Sequence[Document]], scored: Collection[str] | None
 ) -> None:
     """A split with no labels at all is raw text. In any other, the corpus must say what an empty .ann is."""
     empty = list(reading.empty_labels)
@@ -274,7 +274,7 @@ def _settle_empty_labels(
     reading.remarks.append(doubt)
 
 
-def _describe_readings(layout: Layout, reading: Reading) -> tuple[str, ...]:
+def _describe_readings(layout: Layout, reading: ReadContext) -> tuple[str, ...]:
     lines = []
     for split, sources in layout.splits.items():
         texts = defaultdict(list)

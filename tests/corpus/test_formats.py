@@ -201,10 +201,3 @@ def test_brat_offsets_may_count_a_byte_order_mark(tmp_path, shift):
 
 def test_a_brat_mention_may_lack_its_quote(tmp_path):
     assert read_brat(tmp_path, TEXT, "T1\tCITY 12 16\n") == Document("a", TEXT, CITIES[:1])
-
-
-def test_the_quick_reader_agrees_with_the_careful_one(tmp_path):
-    broken = Mention.from_spans([(0, 3), (8, 11)], "X")
-    native.write([Document("a", TEXT, (broken, CITIES[0]))], tmp_path / "a.jsonl")
-    plain = [("X", 0, 11, ((0, 3), (8, 11))), ("CITY", 12, 16, ())]
-    assert native.read_unchecked(tmp_path / "a.jsonl") == [("a", TEXT, plain)]

@@ -12,7 +12,7 @@ from lab.corpus.description import FILE_NAME
 from lab.corpus.folders import new_folder
 from lab.corpus.formats import jsonl
 from lab.corpus.formats.common import (
-    Reading,
+    ReadContext,
     Writing,
     at_line,
     border_losses,
@@ -52,7 +52,7 @@ def _text_and_labels(path: Path) -> tuple[Path, Path]:
     )
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     text_path, labels_path = _text_and_labels(path)
     if not text_path.exists():
         raise LabError(f"{labels_path} has no text beside it: {text_path.name} is missing.")
@@ -85,7 +85,7 @@ def _read_parents(file: Path, changed: int) -> jsonl.Record:
     return next((entry.record for entry in jsonl.entries(file)), {})
 
 
-def _mention_lines(labels: str, path: Path, reading: Reading) -> dict[int, re.Match[str]]:
+def _mention_lines(labels: str, path: Path, reading: ReadContext) -> dict[int, re.Match[str]]:
     """By their numbers. An event's trigger is written like a mention, but is none."""
     lines = dict(enumerate(map(str.strip, re.split(r"\r\n?|\n", labels)), 1))
     triggers = {event[1] for line in lines.values() if (event := _EVENT.match(line))}

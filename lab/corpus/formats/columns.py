@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from lab.corpus.formats import tags
-from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.formats.common import SAY_IT, ReadContext
 from lab.corpus.layers import OUTSIDE
 from lab.corpus.quality.limits import MAX_DEPTH
 from lab.document import Document, Mention
@@ -38,7 +38,7 @@ class Row(NamedTuple):
 class Table:
     """Columns count from 0 here, and from 1 in settings and messages."""
 
-    def __init__(self, path: Path, rows: list[Row], reading: Reading) -> None:
+    def __init__(self, path: Path, rows: list[Row], reading: ReadContext) -> None:
         self.path, self.rows, self.reading = path, rows, reading
         self._width = len(rows[0].cells)
         if self._width > MAX_DEPTH + 1:

@@ -22,7 +22,7 @@ _ADDRESS = re.compile(
 
 
 @dataclass
-class Reading:
+class ReadContext:
     """What a reader is told, and where it reports what it finds besides the documents."""
 
     settings: ReadSettings = field(default_factory=ReadSettings)
@@ -37,7 +37,7 @@ class Reading:
     counted: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
 
-    def renumbered(self) -> "Reading":
+    def renumbered(self) -> "ReadContext":
         """The same reading for another split, whose positions begin again at 1."""
         return replace(self, positions=count(1), splits={})
 

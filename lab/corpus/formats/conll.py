@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lab.corpus.formats import tags
 from lab.corpus.formats.columns import Row, Table
-from lab.corpus.formats.common import Reading, Writing, at_line, count_losses
+from lab.corpus.formats.common import ReadContext, Writing, at_line, count_losses
 from lab.corpus.formats.table import Sample
 from lab.corpus.formats.text import UNREAD_TABLES, refuse_unread
 from lab.corpus.formats.tokenised import as_one_sentence, token_mention, tokenise
@@ -53,7 +53,7 @@ def _holds_tags(column: Counter[str], is_tabular: bool) -> bool:
     return kind == "marked" and not all(cell[2:].isdecimal() for cell in column)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     with open_text(path) as file:
         lines = file.readlines()
     if reading.settings.format is None:
@@ -117,7 +117,7 @@ def _cells(line: str) -> list[str]:
     return [cell for cell in line.split(" ") if cell]
 
 
-def _rows(lines: list[str], path: Path, reading: Reading) -> Iterator[Row]:
+def _rows(lines: list[str], path: Path, reading: ReadContext) -> Iterator[Row]:
     """The lines that hold words, all of one width."""
     table = [_cells(line) for line in lines]
     plain = [cells for cells in table if cells and not cells[0].startswith(("#", _DOCUMENT_START))]

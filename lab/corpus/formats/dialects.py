@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lab.corpus.formats import jsonl, records
-from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.formats.common import SAY_IT, ReadContext
 from lab.corpus.formats.jsonl import Record
 from lab.corpus.formats.labels import refuse_unknown_labels
 from lab.corpus.formats.records import Dialect
@@ -24,7 +24,7 @@ def is_gliner(sample: Sample) -> bool:
     return any("tokenized_text" in record and "ner" in record for record in sample.records)
 
 
-def read_gliner(path: Path, reading: Reading) -> Iterator[Document]:
+def read_gliner(path: Path, reading: ReadContext) -> Iterator[Document]:
     return records.read(path, reading, Dialect(ends="inclusive", text_key="tokenized_text"))
 
 
@@ -36,7 +36,7 @@ def is_spacy(sample: Sample) -> bool:
     )
 
 
-def read_spacy(path: Path, reading: Reading) -> Iterator[Document]:
+def read_spacy(path: Path, reading: ReadContext) -> Iterator[Document]:
     def prepare(record: Record) -> Iterator[Record]:
         if "classes" not in record:
             groups = record.get("spans")
@@ -63,7 +63,7 @@ def is_prodigy(sample: Sample) -> bool:
     )
 
 
-def read_prodigy(path: Path, reading: Reading) -> Iterator[Document]:
+def read_prodigy(path: Path, reading: ReadContext) -> Iterator[Document]:
     """A task with no spans may lack the key, and so does every task of a classification."""
     keys: set[str] = set()
     annotators = set()
@@ -108,7 +108,7 @@ def is_binder(sample: Sample) -> bool:
     return any(_BINDER_KEYS[0] in record for record in sample.records)
 
 
-def read_binder(path: Path, reading: Reading) -> Iterator[Document]:
+def read_binder(path: Path, reading: ReadContext) -> Iterator[Document]:
     def prepare(record: Record) -> Iterator[Record]:
         spans = [list(span) for span in _side_by_side(record, *_BINDER_KEYS)]
         yield {key: value for key, value in record.items() if key not in _BINDER_KEYS} | {"spans": spans}
@@ -121,7 +121,7 @@ def is_dygie(sample: Sample) -> bool:
     return any(isinstance(found, list) and found and isinstance(found[0], list) for found in sentences)
 
 
-def read_dygie(path: Path, reading: Reading) -> Iterator[Document]:
+def read_dygie(path: Path, reading: ReadContext) -> Iterator[Document]:
     """DyGIE's "ner" counts a document's tokens, and the biaffine tagger's "ners" each sentence's."""
     numbers = count(1)
 
@@ -160,7 +160,7 @@ def is_episode(sample: Sample) -> bool:
     )
 
 
-def read_episodes(path: Path, reading: Reading) -> Iterator[Document]:
+def read_episodes(path: Path, reading: ReadContext) -> Iterator[Document]:
     """Few-NERD's. One episode gives train and test. Otherwise an id says its episode and part."""
     numbers, chosen = count(1), reading.settings.episode
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lab.corpus.formats import counting, records
-from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.formats.common import SAY_IT, ReadContext
 from lab.corpus.formats.jsonl import Record, list_at
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Span
@@ -29,7 +29,7 @@ def recognises(sample: Sample) -> bool:
     return sample.path.name == _UNTOUCHED and all(record.get("label") == [] for record in sample.records)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     def prepare(record: Record) -> Iterator[Record]:
         if path.name == _UNTOUCHED and record.get("label") == []:
             record = record | {"label": None}
@@ -52,7 +52,7 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
         yield document
 
 
-def _place(reading: Reading, spans: list[Span], text: str) -> list[Span]:
+def _place(reading: ReadContext, spans: list[Span], text: str) -> list[Span]:
     """No text is quoted, so the first units that fit are believed, unless only later ones cut no word."""
     fitting = ((units, found) for units in _UNITS if (found := counting.in_characters(spans, text, units)))
     units, placed = first = next(fitting, (counting.CHARACTERS, spans))

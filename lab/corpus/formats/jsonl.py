@@ -9,14 +9,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lab.corpus.formats.common import SAY_IT, Reading, at_line
+from lab.corpus.formats.common import SAY_IT, ReadContext, at_line
 from lab.corpus.splits import split_called
 from lab.document import Document
 from lab.errors import LabError, import_extra
 from lab.files import open_text, write_text
 
 Record = dict[str, Any]
-Parser = Callable[[Record, Reading], Document | None]
+Parser = Callable[[Record, ReadContext], Document | None]
 
 # JSON allows these raw, but `str.splitlines` and some editors would break the line at them.
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
@@ -130,7 +130,7 @@ def _checked_record(value: Any, written: str) -> Record:
     return value
 
 
-def parse_each(found: Iterable[Entry], parse: Parser, reading: Reading) -> Iterator[Document]:
+def parse_each(found: Iterable[Entry], parse: Parser, reading: ReadContext) -> Iterator[Document]:
     """The documents of a format that has one a record. One without an id gets its position, from 1."""
     for entry in found:
         with entry.blame():
@@ -140,7 +140,7 @@ def parse_each(found: Iterable[Entry], parse: Parser, reading: Reading) -> Itera
             yield document
 
 
-def note_split(record: Record, id: str, reading: Reading) -> None:
+def note_split(record: Record, id: str, reading: ReadContext) -> None:
     if isinstance(name := record.get("split"), str) and (split := split_called(name)):
         reading.splits[id] = split
 
@@ -174,7 +174,7 @@ def text_at(record: Record, key: str) -> str:
     return text
 
 
-def text_or_gold(record: Record, key: str, id: str, reading: Reading) -> str:
+def text_or_gold(record: Record, key: str, id: str, reading: ReadContext) -> str:
     """Predictions may leave their texts out."""
     if key in record:
         return text_at(record, key)
@@ -215,7 +215,7 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def pass_over_keys(record: Record, known: Collection[str], reading: Reading) -> None:
+def pass_over_keys(record: Record, known: Collection[str], reading: ReadContext) -> None:
     for key, value in record.items():
         if key not in known and key != "split" and value not in (None, [], {}):
             reading.passed_over[f"the key '{key}'"] += 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.corpus.formats import counting, jsonl
-from lab.corpus.formats.common import SAY_IT, Reading, checked_mention, fits, refuse_address
+from lab.corpus.formats.common import SAY_IT, ReadContext, checked_mention, fits, refuse_address
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
@@ -39,7 +39,7 @@ def _is_task(record: jsonl.Record) -> bool:
     return isinstance(record.get("data"), dict) and ("text" not in record or "annotations" in record)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     for_file = replace(reading, passed_over=Counter())
     documents = list(jsonl.parse_each(jsonl.entries(path), _parse, for_file))
     reading.passed_over.update({f"{what} in {path}": times for what, times in for_file.passed_over.items()})
@@ -62,7 +62,7 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
     return iter(tasks.values())
 
 
-def _parse(record: jsonl.Record, reading: Reading) -> Document | None:
+def _parse(record: jsonl.Record, reading: ReadContext) -> Document | None:
     """None for a JSON-MIN record by another annotator than the one asked for."""
     id = jsonl.checked_id(record["id"])
     if _is_task(record):
@@ -82,7 +82,7 @@ def _regions(record: jsonl.Record) -> list[Any]:
     return [region for value in lists for region in value if isinstance(region, dict) and "start" in region]
 
 
-def _text(data: jsonl.Record, reading: Reading) -> str:
+def _text(data: jsonl.Record, reading: ReadContext) -> str:
     strings = [key for key, value in data.items() if isinstance(value, str) and value]
     key = reading.settings.text_key or ("text" if "text" in data else None)
     if key is None and len(strings) != 1:
@@ -93,13 +93,13 @@ def _text(data: jsonl.Record, reading: Reading) -> str:
     return text
 
 
-def _was_skipped(annotation: jsonl.Record, reading: Reading) -> bool:
+def _was_skipped(annotation: jsonl.Record, reading: ReadContext) -> bool:
     if was_skipped := any(annotation.get(key) for key in _SKIPPED):
         reading.passed_over["a cancelled annotation"] += 1
     return was_skipped
 
 
-def _parse_task(id: str, task: jsonl.Record, reading: Reading) -> Document:
+def _parse_task(id: str, task: jsonl.Record, reading: ReadContext) -> Document:
     text = _text(task["data"], reading)
     for key in ("predictions", "drafts"):
         if task.get(key):
@@ -133,7 +133,7 @@ def _author(user: Any) -> str:
     return str(user.get("id") if isinstance(user, dict) else user)
 
 
-def _results(annotation: jsonl.Record, reading: Reading) -> Iterator[Any]:
+def _results(annotation: jsonl.Record, reading: ReadContext) -> Iterator[Any]:
     """A choice or a comment on a labelled region shares its id, and is no region of its own."""
     results = _objects(annotation, "result")
     labelled = {str(result.get("id")) for result in results if result.get("type", "labels") == "labels"}
@@ -152,7 +152,7 @@ def _results(annotation: jsonl.Record, reading: Reading) -> Iterator[Any]:
             reading.passed_over[f"a result of the kind '{kind}'"] += 1
 
 
-def _parse_mentions(values: Iterable[Any], text: str, reading: Reading) -> tuple[Mention, ...]:
+def _parse_mentions(values: Iterable[Any], text: str, reading: ReadContext) -> tuple[Mention, ...]:
     regions = [_parse_region(value, text) for value in values]
     reading.passed_over.update("a region with no label" for region in regions if not region.types)
     return tuple(
@@ -162,7 +162,7 @@ def _parse_mentions(values: Iterable[Any], text: str, reading: Reading) -> tuple
     )
 
 
-def _place(regions: list[_Region], text: str, reading: Reading) -> list[Span]:
+def _place(regions: list[_Region], text: str, reading: ReadContext) -> list[Span]:
     """The spans in the first units that fit every quote, or else as they are written."""
     spans = [region.span for region in regions]
     for units in _UNITS:

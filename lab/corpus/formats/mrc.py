@@ -14,7 +14,7 @@ from typing import NamedTuple
 from lab.corpus.corpus import types_in
 from lab.corpus.formats import jsonl
 from lab.corpus.formats.common import (
-    Reading,
+    ReadContext,
     Writing,
     border_losses,
     checked_mention,
@@ -58,7 +58,7 @@ def counts_words(sample: Sample) -> bool:
     return any("context" in record and _WORDS.starts in record for record in sample.records)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     """A context's records are one document, until a type recurs with a new number before its id's dot."""
     entries = list(jsonl.entries(path))
     keys = _WORDS if any(_WORDS.starts in entry.record for entry in entries) else _CHARACTERS

@@ -1,6 +1,5 @@
 """The lab's own format: lines of {"id", "text", "mentions": [{"start", "end", "type"}]}."""
 
-import json
 import math
 import reprlib
 from collections.abc import Iterable, Iterator
@@ -8,14 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from lab.corpus.formats import jsonl
-from lab.corpus.formats.common import Reading, Writing, checked_mention, checked_sentences
+from lab.corpus.formats.common import ReadContext, Writing, checked_mention, checked_sentences
 from lab.corpus.formats.labels import refuse_second_labels, refuse_unknown_labels
 from lab.corpus.formats.table import Sample
 from lab.document import Document, Mention, Span
 from lab.errors import LabError
-from lab.files import open_text
-
-PlainMention = tuple[str, int, int, tuple[Span, ...]]  # type, start, end and fragments
 
 _DOCUMENT_KEYS = ("id", "text", "mentions", "sentences", "parent")
 _MENTION_KEYS = {"start", "end", "type", "fragments", "confidence", "text"}
@@ -25,23 +21,8 @@ def recognises(sample: Sample) -> bool:
     return any("mentions" in record or isinstance(record.get("text"), str) for record in sample.records)
 
 
-def read(path: Path, reading: Reading | None = None) -> Iterator[Document]:
-    return jsonl.parse_each(jsonl.entries(path), parse, reading or Reading())
-
-
-def read_unchecked(path: Path) -> list[tuple[str, str, list[PlainMention]]]:
-    """Each id, text and mentions of an annotated file that `write` made. Five times as quick as `read`."""
-
-    def plain(mention: jsonl.Record) -> PlainMention:
-        fragments = tuple(map(tuple, mention["fragments"])) if "fragments" in mention else ()
-        return mention["type"], mention["start"], mention["end"], fragments
-
-    try:
-        with open_text(path) as lines:
-            records = map(json.loads, lines)
-            return [(record["id"], record["text"], [*map(plain, record["mentions"])]) for record in records]
-    except (ValueError, KeyError, TypeError) as error:
-        raise LabError(f"{path} is damaged ({error}).") from error
+def read(path: Path, reading: ReadContext | None = None) -> Iterator[Document]:
+    return jsonl.parse_each(jsonl.entries(path), parse, reading or ReadContext())
 
 
 def write(documents: Iterable[Document], path: Path, writing: Writing | None = None) -> list[str]:
@@ -70,7 +51,7 @@ def _to_record(mention: Mention) -> jsonl.Record:
     return record
 
 
-def parse(record: jsonl.Record, reading: Reading) -> Document:
+def parse(record: jsonl.Record, reading: ReadContext) -> Document:
     id = jsonl.checked_id(record["id"])
     text = jsonl.text_or_gold(record, "text", id, reading)
     jsonl.pass_over_keys(record, _DOCUMENT_KEYS, reading)
@@ -87,7 +68,7 @@ def parse(record: jsonl.Record, reading: Reading) -> Document:
     )
 
 
-def _parse_sentences(record: jsonl.Record, text: str, reading: Reading) -> tuple[Span, ...]:
+def _parse_sentences(record: jsonl.Record, text: str, reading: ReadContext) -> tuple[Span, ...]:
     match record.get("sentences"):
         case [[int(), int()], *_] as borders:
             return checked_sentences([_parse_span(span) for span in borders], text)
@@ -96,7 +77,7 @@ def _parse_sentences(record: jsonl.Record, text: str, reading: Reading) -> tuple
     return ()
 
 
-def _parse_mention(record: Any, text: str, reading: Reading) -> Mention:
+def _parse_mention(record: Any, text: str, reading: ReadContext) -> Mention:
     if not isinstance(record, dict) or not ("start" in record and "end" in record and "type" in record):
         raise LabError(
             f"a mention needs 'start', 'end' and 'type', but this is {reprlib.repr(record)}. "

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lab.corpus.formats import jsonl, tags
-from lab.corpus.formats.common import SAY_IT, Reading, checked_sentences, refuse_address
+from lab.corpus.formats.common import SAY_IT, ReadContext, checked_sentences, refuse_address
 from lab.corpus.formats.labels import (
     LABEL_KEYS,
     Label,
@@ -45,7 +45,7 @@ class Dialect:
     ends: Ends | None = None
     text_key: str | None = None
     prepare: Callable[[jsonl.Record], Iterable[jsonl.Record]] | None = None  # into plain records
-    in_characters: Callable[[Reading, list[Span], str], list[Span]] | None = None
+    in_characters: Callable[[ReadContext, list[Span], str], list[Span]] | None = None
 
 
 def recognises(sample: Sample) -> bool:
@@ -63,7 +63,7 @@ def recognises(sample: Sample) -> bool:
     )
 
 
-def read(path: Path, reading: Reading, dialect: Dialect | None = None) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext, dialect: Dialect | None = None) -> Iterator[Document]:
     dialect = dialect or Dialect()
     entries = []
     for entry in jsonl.entries(path):
@@ -99,7 +99,9 @@ def _are_tokens(value: Any) -> bool:
 
 
 class _File:
-    def __init__(self, path: Path, entries: list[jsonl.Entry], reading: Reading, dialect: Dialect) -> None:
+    def __init__(
+        self, path: Path, entries: list[jsonl.Entry], reading: ReadContext, dialect: Dialect
+    ) -> None:
         self._path, self._entries, self._reading, self._dialect = path, entries, reading, dialect
         self._records = [entry.record for entry in entries]
         self._label_key = self._find_label_key()

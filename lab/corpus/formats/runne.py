@@ -7,7 +7,7 @@ from pathlib import Path
 from lab.corpus.corpus import Corpus
 from lab.corpus.folders import entries
 from lab.corpus.formats import brat, jsonl, records
-from lab.corpus.formats.common import Reading, Writing, border_losses, count_losses, fragment_losses
+from lab.corpus.formats.common import ReadContext, Writing, border_losses, count_losses, fragment_losses
 from lab.corpus.formats.table import Sample
 from lab.corpus.tokens import split_fragments
 from lab.document import Document, annotated
@@ -54,7 +54,7 @@ def _brat_files(path: Path) -> list[Path]:
     return entries(folder) if (path.parent.name, path.stem) == (LINES, "dev") and folder.is_dir() else []
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     for texts in _answered_texts(path):
         unanswered = {document.id: document for document in records.read(texts, reading, _DIALECT)}
         for document in records.read(path, replace(reading.renumbered(), gold=dict(unanswered)), _DIALECT):
@@ -67,7 +67,7 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
     yield from _with_brat_labels(documents, path, reading) if is_in_release else documents
 
 
-def _with_brat_labels(documents: list[Document], path: Path, reading: Reading) -> Iterator[Document]:
+def _with_brat_labels(documents: list[Document], path: Path, reading: ReadContext) -> Iterator[Document]:
     """Matched by their texts, and with each fragment as a mention."""
     texts, labels = {document.text for document in documents}, {}
     for file in (file for file in _brat_files(path) if file.suffix == ".ann"):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lab.corpus.formats import jsonl
-from lab.corpus.formats.common import SAY_IT, Reading, Writing
+from lab.corpus.formats.common import SAY_IT, ReadContext, Writing
 from lab.corpus.formats.text import refuse_unread
 from lab.corpus.settings import ReadSettings
 from lab.corpus.splits import split_called
@@ -21,7 +21,7 @@ from lab.registry import Registry
 _SAMPLED = 100  # lines or records
 _LONGEST_SAMPLED_LINE = 10_000
 
-Reader = Callable[[Path, Reading], Iterable[Document]]
+Reader = Callable[[Path, ReadContext], Iterable[Document]]
 Writer = Callable[[Sequence[Document], Path, Writing], list[str] | None]
 AnyReader = TypeVar("AnyReader", bound=Reader)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.corpus.formats.common import SAY_IT, Reading
+from lab.corpus.formats.common import SAY_IT, ReadContext
 from lab.document import Document
 from lab.errors import LabError
 from lab.files import read_text
@@ -49,7 +49,7 @@ def refuse_unread(path: Path, beginning: str, formats: tuple[Unread, ...] = UNRE
             )
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     text = read_text(path)
     if reading.settings.format is None:
         refuse_unread(path, text)
