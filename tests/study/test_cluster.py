@@ -16,9 +16,12 @@ from distributed import Client
 from lab.corpus.formats import native
 from lab.errors import LabError
 from lab.files import files_under
+from lab.models.run_files import HEAD_FILE, MANIFEST_FILE
 from lab.registry import forget_plugins, load_plugin
 from lab.runs import load_model
+from lab.runs.folder import RunFolder
 from lab.study.cluster import open_executor
+from lab.study.cluster.attempts import Attempts
 from lab.study.file import read_study
 from lab.study.results import read_results
 from lab.study.runner import run_study
@@ -228,6 +231,24 @@ def test_runs_adapt_from_a_trunk_and_are_scored_on_test_later(held, workspace, m
         dev := list(native.read(tested.folder.predictions_file("dev")))[:1]
     )
     assert [mention for mention in text.mentions if mention.type == "CITY"] == list(dev[0].mentions)
+
+
+def test_a_trunk_that_is_trained_again_to_other_weights_keeps_the_earlier_ones(tmp_path):
+    def train(folder, head):
+        with folder.replacing() as new:
+            new.model_folder.mkdir()
+            (new.model_folder / MANIFEST_FILE).write_text("{}")
+            (new.model_folder / HEAD_FILE).write_text(head)
+            new.record_file.write_text("{}")
+
+    (trunk := RunFolder(tmp_path / "trunk")).path.mkdir()
+    train(trunk, "first")
+    trunk.base_file.touch()
+    for head in "second", "third":
+        train((attempts := Attempts(trunk)).begin(head), head)
+        attempts.take_result(head)
+    assert sorted(file.read_text() for file in trunk.path.rglob(HEAD_FILE)) == ["first", "second", "third"]
+    assert (trunk.model_folder / HEAD_FILE).read_text() == "third"
 
 
 def test_a_worker_gets_a_plugin_that_it_cannot_see_and_then_an_edited_one(workspace, machines, tiny_bert):

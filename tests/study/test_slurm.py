@@ -109,6 +109,17 @@ def test_a_site_chooses_its_queue_and_gpus_and_a_finished_study_asks_for_none(sl
         )
 
 
+@pytest.mark.parametrize(
+    ("directive", "adds_gpu"),
+    [("--partition gpu", True), ("--gres-flags=enforce-binding", True), ("-G 1", False)],
+)
+def test_a_job_asks_for_one_gpu_unless_the_site_does(slurm, study, workspace, directive, adds_gpu):
+    commands = slurm(sbatch='cp "$1" "$HERE/job"; exit 1')
+    with dask.config.set({"jobqueue.slurm.job-extra-directives": [directive]}), pytest.raises(LabError):
+        run_study(study, workspace, executor=open_executor(workspace, slurm=1))
+    assert ("--gres=gpu:1" in (commands / "job").read_text()) == adds_gpu
+
+
 def test_jobs_that_end_before_they_connect_stop_the_study(slurm, study, workspace, monkeypatch):
     slurm(sbatch='echo "Submitted batch job 7"', squeue="echo 8")
     monkeypatch.setattr("lab.study.cluster.slurm._SECONDS_BETWEEN_LOOKS_AT_JOBS", 0)

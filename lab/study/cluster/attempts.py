@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab.models.run_files import EARLIER_FOLDER
 from lab.runs.folder import RunFolder
 
 
@@ -27,7 +28,9 @@ class Attempts:
     def begin(self, attempt: str) -> RunFolder:
         """With the run's checkpoint, or with the weights of one that only lacks its test scores."""
         folder = self.folder(attempt)
-        shutil.copytree(self.run.path, folder.path, ignore=shutil.ignore_patterns(".*"))
+        # Only the run's own folder sets aside the weights that other runs were adapted from.
+        left_out = shutil.ignore_patterns(".*", self.run.base_file.name, EARLIER_FOLDER)
+        shutil.copytree(self.run.path, folder.path, ignore=left_out)
         return folder
 
     def take_checkpoint(self, attempt: str) -> None:

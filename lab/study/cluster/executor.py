@@ -57,12 +57,13 @@ class DaskExecutor:
         self._tasks: dict[str, _Task] = {}
         self._events: SimpleQueue[Any] = SimpleQueue()  # filled by Dask's threads
         self._topic = f"lab-{uuid4().hex}"
-        self._workers, self._wants_gpu, self._next_look = 0, False, 0.0
+        self._workers: list[str] = []  # their names
+        self._wants_gpu, self._next_look = False, 0.0
         client.subscribe_topic(self._topic, lambda event: self._events.put(event[1]))
 
     @property
     def has_room(self) -> bool:
-        return len(self._tasks) < max(1, self._workers)
+        return len(self._tasks) < max(1, len(self._workers))
 
     def start(self, job: Job, runs_folder: Path) -> None:
         self._tasks[job.id] = _Task(job, Attempts(RunFolder(runs_folder.resolve() / job.id)))
@@ -103,7 +104,7 @@ class DaskExecutor:
     def _look_at_workers(self) -> None:
         workers = (self._client.scheduler_info(n_workers=-1) or {}).get("workers", {}).values()
         with_gpu = [entry for entry in workers if entry["resources"].get(GPU)]
-        self._workers, self._wants_gpu = len(with_gpu or workers), bool(with_gpu)
+        self._workers, self._wants_gpu = [entry["name"] for entry in with_gpu or workers], bool(with_gpu)
 
     def _submit(self, task: _Task) -> bool:
         if not task.is_locked:

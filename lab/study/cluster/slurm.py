@@ -2,6 +2,7 @@
 
 import getpass
 import logging
+import re
 import shlex
 import shutil
 import socket
@@ -24,6 +25,7 @@ from lab.workspace import Workspace
 
 _DEFAULTS = {"name": "mrc-lab", "cores": 4, "memory": "32GiB", "walltime": "04:00:00"}
 _ONE_GPU = "--gres=gpu:1"
+_GPU_OPTION = re.compile(r"(^|\s)(--gres(?!-)|--gpus|--tres-per-task\S*gpu|-G)")
 _NO_PAGES = "127.0.0.1:0"  # Dask always opens a port for HTTP. It stays on loopback, with no routes
 _SECONDS_BETWEEN_LOOKS_AT_JOBS = 20
 
@@ -43,7 +45,8 @@ class SlurmExecutor(DaskExecutor):
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._count, self._logs = count, workspace.runs.resolve() / "slurm"
         self._logs.mkdir(parents=True, exist_ok=True)
-        self._has_had_workers, self._next_look_at_jobs = False, 0.0
+        self._connected: set[str] = set()  # the jobs whose workers ever did
+        self._next_look_at_jobs = 0.0
         self.waiting = "waiting for Slurm to start a worker"
         with ExitStack() as stack:
             keys = stack.enter_context(TemporaryDirectory(prefix=".keys-", dir=self._logs))
@@ -57,8 +60,9 @@ class SlurmExecutor(DaskExecutor):
 
     def _look_at_workers(self) -> None:
         super()._look_at_workers()
-        self._has_had_workers |= self._workers > 0
-        jobs = list(self._cluster.workers.values())
+        by_name = dict(self._cluster.workers)
+        jobs = list(by_name.values())
+        self._connected |= {job.job_id for name, job in by_name.items() if name in self._workers}
         if jobs and all(job.refusal for job in jobs):
             raise LabError(
                 f"Slurm refused a worker's job: {jobs[0].refusal}\n"
@@ -66,7 +70,8 @@ class SlurmExecutor(DaskExecutor):
             )
         if time.monotonic() >= self._next_look_at_jobs:
             self._next_look_at_jobs = time.monotonic() + _SECONDS_BETWEEN_LOOKS_AT_JOBS
-            if jobs and not self._has_had_workers and _have_ended({job.job_id for job in jobs}):
+            ids = {job.job_id for job in jobs}
+            if ids and not self._workers and ids.isdisjoint(self._connected) and _have_ended(ids):
                 raise LabError(
                     f"Slurm's jobs ended before any worker connected. See their logs in {self._logs}."
                 )
@@ -95,9 +100,7 @@ def _cluster(logs: Path, security: Security) -> SLURMCluster:
     dask.config.update_defaults({"jobqueue": {"slurm": _DEFAULTS}})
     site = dask.config.get("jobqueue.slurm")
     directives = list(site["job-extra-directives"])
-    if not any(
-        "gres" in line or "gpu" in line.split("=")[0] for line in (*directives, *site["job-directives-skip"])
-    ):
+    if not any(map(_GPU_OPTION.search, (*directives, *site["job-directives-skip"]))):
         directives.append(_ONE_GPU)
     if not site["log-directory"]:
         directives.append(f"--output={shlex.quote(str(logs).replace('%', '%%') + '/%j.log')}")
