@@ -75,7 +75,7 @@ def plan(
     times = {run: duration(seconds) for run, seconds in expected.by_run.items()} if expected else {}
     rows = [
         (run.id, trial.label, run.name.removeprefix("seed "), run.state, times.get(run.id))
-        for trial in (*results.trials, *results.finalists)
+        for trial in results.all_trials
         for run in trial.runs
     ]
     if rows:
@@ -158,7 +158,7 @@ def run(
 
 def _raise_failures(results: "StudyResults") -> None:
     by_cause = defaultdict(list)
-    for trial in *results.trials, *results.finalists:
+    for trial in results.all_trials:
         for run in trial.runs:
             if run.state == "failed":
                 by_cause[run.failure].append(f"{trial.label}, {run.name}")

@@ -56,7 +56,7 @@ def _cause(results: StudyResults, earlier: StudyState, trial: Trial, run: RunRes
     plan = results.planner.plans(variant, trial.values, run.seed)[run.fold or 0]
     if folder.record_file.exists() and (changed := next(_changed_inputs(folder.record, plan), None)):
         return changed
-    if not earlier.fixed and earlier.study_digest != results.study.digest:
+    if not earlier.fixed and not earlier.lists(results.study):
         return "the study file has changed"
     return "the encoder, a file that the model reads, or the model's code or defaults have changed"
 

@@ -35,7 +35,9 @@ class Cleaning:
     def delete(self) -> None:
         state = self._folder.read()
         # Claims may have come while the user was asked.
-        kept = kept_by_others(self._folder) | _trunks_in_use(self._folder.workspace, self.surplus)
+        kept = kept_by_others(self._folder)
+        going = [item for item in self.surplus if item.run.path.name not in kept and is_expendable(item.run)]
+        kept |= _trunks_in_use(self._folder.workspace, going)
         for surplus in self.surplus:
             run, name = surplus.run, surplus.run.path.name
             if surplus.with_weights and name not in kept and is_expendable(run):
@@ -64,7 +66,7 @@ def _find_surplus(study: Study, folder: StudyFolder) -> Iterator[Surplus]:
     results = read_results(study, folder.workspace)
     state, trials = results.state, [*results.listed, *results.finalists]
     current = {run.id: run for trial in trials for run in trial.runs}
-    wanted = wanted_weights(study, trials) | state.trunks
+    wanted = wanted_weights(study, trials) | state.bases
     if not results.is_over:
         wanted |= state.needs.keys()
     if study.overrides:  # the file's own best model is not theirs to give up
@@ -80,11 +82,17 @@ def _find_surplus(study: Study, folder: StudyFolder) -> Iterator[Surplus]:
             yield Surplus(run, with_weights, _reason(result, with_weights, state.needs.get(name)))
 
 
-def _trunks_in_use(workspace: Workspace, surplus: list[Surplus]) -> set[str | None]:
+def _trunks_in_use(workspace: Workspace, surplus: list[Surplus]) -> set[str]:
     """An adapted run stores only its differences from its trunk, which must stay for as long as it does."""
     going = {item.run for item in surplus if item.with_weights}
     runs = (RunFolder(folder.parent) for folder in workspace.runs.glob("*/model") if going)
-    return {run.record.trunk for run in runs if run not in going and run.record_file.is_file()}
+    in_use, staying = set(), [run for run in runs if run not in going]
+    while staying:
+        run = staying.pop()
+        if run.record_file.is_file() and (trunk := run.record.trunk) and trunk not in in_use:
+            in_use.add(trunk)
+            staying.append(RunFolder(workspace.runs / trunk))  # it may itself rest on another
+    return in_use
 
 
 def _may_be_a_finalist_again(run: RunFolder, results: StudyResults) -> bool:

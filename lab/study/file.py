@@ -1,7 +1,7 @@
 """Reading a study file: how base, variants, search and overrides combine into runs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -23,8 +23,7 @@ from lab.study.variant import Variant
 
 # Trials can be compared only if they agree on these, so the study's own key sets each for all of them.
 _STUDY_KEY_OF = {"seed": "seeds", "objective": "objective", "score_test": "score_test"}
-# Format 1 had neither. They follow from the rest of the file, so they stay out of its digest.
-_IMPLIED_CONTROLS = "padded", "absent_terms"
+_FORMAT_1_CONTROLS = None, "empty", "swapped"
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ class Study:
     type_folds: int = 0
     paper: Mapping[str, Any] = field(default_factory=dict)
     overrides: Mapping[str, Any] = field(default_factory=dict)  # with which the file was read
-    implied_controls: tuple[str, ...] = ()
 
     @property
     def objectives(self) -> tuple[str, ...]:
@@ -67,11 +65,16 @@ class Study:
     @cached_property
     def digest(self) -> str:
         """Changes when the file asks for other runs, and not when it is moved."""
-        asked = [
-            (variant.name, variant.fixed, variant.space)
-            for variant in self.variants.values()
-            if variant.control not in self.implied_controls
-        ]
+        return self._digest_of(self.variants.values())
+
+    @property
+    def format_1_digest(self) -> str:
+        """`controls: true` then had two kinds."""
+        variants = self.variants.values()
+        return self._digest_of(variant for variant in variants if variant.control in _FORMAT_1_CONTROLS)
+
+    def _digest_of(self, variants: Iterable[Variant]) -> str:
+        asked = [(variant.name, variant.fixed, variant.space) for variant in variants]
         parts = [asked, self.sampler, self.seeds, *filter(None, [self.type_folds])]
         return sha256(json.dumps(parts, default=repr).encode()).hexdigest()
 
@@ -130,7 +133,6 @@ def read_study(path: Path | str, overrides: Mapping[str, Any] | None = None) -> 
         type_folds=file.type_folds,
         paper=file.paper,
         overrides=dict(overrides or {}),
-        implied_controls=() if not file.controls or file.controls.kinds else _IMPLIED_CONTROLS,
     )
     runs = [
         variant.settings(point) for variant in variants.values() for point in study.points_to_check(variant)

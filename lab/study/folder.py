@@ -57,8 +57,10 @@ class StudyFolder:
         return state
 
     def _is_named_by(self, study_file: Path) -> bool:
+        """Some file systems give two names that differ in case one folder."""
         try:
-            return study_file.is_file() and str(read_yaml(study_file).get("name")) == self.name
+            name = study_file.is_file() and read_yaml(study_file).get("name")
+            return bool(name) and str(name).casefold() == self.name.casefold()
         except LabError:  # it is being edited
             return True
 

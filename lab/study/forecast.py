@@ -69,8 +69,7 @@ class _Checker:
 def _check_revisions(results: StudyResults) -> None:
     """A workspace pins each hub encoder, but runs may have been copied in from another."""
     revisions: dict[str, dict[str, str]] = defaultdict(dict)  # who has each commit, by encoder
-    runs = [run for trial in (*results.trials, *results.finalists) for run in trial.runs]
-    for record in filter(None, [run.record for run in runs] + [run.record for run in results.needed]):
+    for record in filter(None, [run.record for run in (*results.runs, *results.needed)]):
         if record.encoder_revision and (encoder := record.model.hub_encoder):
             revisions[encoder].setdefault(record.encoder_revision, f"the run {record.id}")
     unfinished = (*_pending(results), *_stand_ins(results)) if revisions else ()
@@ -102,7 +101,7 @@ def planned_results(study: Study, workspace: Workspace) -> StudyResults:
 
 def forecast(results: StudyResults) -> Forecast:
     """How long the rest will take on this machine with one worker, from timing a few steps."""
-    states = [[run.id, run.state] for trial in (*results.trials, *results.finalists) for run in trial.runs]
+    states = [[run.id, run.state] for run in results.runs]
     needs = [[run.state, run.folder.has_weights] for run in results.needed]
     timings, key = _memory_of(results.planner, [states, needs, results.counts(), results.study.objectives])
     if remembered := timings.get(key):
@@ -147,7 +146,7 @@ def _estimate(results: StudyResults) -> Forecast:
 
 
 def _pending(results: StudyResults) -> Iterator[tuple[Variant, Values, list[RunPlan]]]:
-    for result in *results.trials, *results.finalists:
+    for result in results.all_trials:
         if names := {run.id for run in result.runs if run.state not in ("complete", "pruned")}:
             plans = [plan for plan in results.planner.plans_of(result.trial) if plan.id in names]
             if plans:

@@ -49,7 +49,10 @@ def _spell_out_kinds(values: dict[str, Any]) -> dict[str, Any]:
 
 def pin(run: Mapping[str, Any], pinned: Values) -> dict[str, Any]:
     """A setting that this kind of model lacks is passed over, or passed on to the models inside it."""
-    kind, members = (value_at(override(run, pinned), f"model.{key}") for key in ("kind", "members"))
+    whole = override(run, pinned)
+    kind, members, start = (value_at(whole, f"model.{key}") for key in ("kind", "members", "start_from"))
+    if kind is _ABSENT and start not in (_ABSENT, None):  # its kind is that of the model it starts from
+        return whole
     model = settings_class(None if kind is _ABSENT else kind)
     keys = model.model_fields.keys() - model.refused_keys
     lacking = {

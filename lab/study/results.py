@@ -83,6 +83,15 @@ class StudyResults:
         return read_needed(self.workspace, self.state)
 
     @property
+    def all_trials(self) -> list[TrialResult]:
+        """The search's and the finalists."""
+        return [*self.trials, *self.finalists]
+
+    @property
+    def runs(self) -> list[RunResult]:
+        return [run for trial in self.all_trials for run in trial.runs]
+
+    @property
     def runs_in_a_repeat(self) -> int:
         return self.study.type_folds or 1
 
@@ -188,8 +197,7 @@ class StudyResults:
 
     def counts(self) -> dict[str, int]:
         """Distinct runs by state. Only a study with a pruner has a count of pruned ones."""
-        runs = {run.id: run.state for trial in (*self.trials, *self.finalists) for run in trial.runs}
-        counts = Counter(runs.values())
+        counts = Counter({run.id: run.state for run in self.runs}.values())
         counts["pending"] += self.unproposed_runs + self.unchosen_finalist_runs
         return {state: counts[state] for state in get_args(State) if state != "pruned" or self.study.pruner}
 

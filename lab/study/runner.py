@@ -195,10 +195,8 @@ def _local_executor(study: Study, workers: int) -> Executor:
 
 def _mark_for_retraining(results: StudyResults) -> None:
     """In the state, so that the plain command finishes a retraining that was interrupted."""
-    runs = [run for trial in (*results.trials, *results.finalists) for run in trial.runs]
-    state = results.state
-    state.to_retrain |= {run.id for run in runs if run.record}
-    state.to_retrain |= {run.folder.path.name for run in results.needed if run.record}
+    state, folders = results.state, [run.folder for run in (*results.runs, *results.needed)]
+    state.to_retrain |= {folder.path.name for folder in folders if folder.record_file.exists()}
     state.pruned, state.pruned_after = {}, set()
 
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, model_validator
 
-from lab.models.settings import TRUNK
+from lab.models.settings import START, TRUNK
 from lab.runs.folder import Epoch
+from lab.study.file import Study
 
 # Format 1 had no type folds, and so one run for a seed.
 _RunsOfSeed = Annotated[list[str], BeforeValidator(lambda runs: [runs] if isinstance(runs, str) else runs)]
@@ -69,10 +70,15 @@ class StudyState(BaseModel):
             return values | {"format": 2, "claims": [{"runs": values.get("weights_kept", [])}]}
         return values
 
-    @property
-    def weights_kept(self) -> set[str]:
-        return self.trunks.union(*(claim.runs for claim in self.claims))
+    def lists(self, study: Study) -> bool:
+        """Whether the trials were listed for the file as it is. Format 1 recorded no settings."""
+        return self.study_digest == (study.digest if self.fixed else study.format_1_digest)
 
     @property
-    def trunks(self) -> set[str]:
-        return {run for run, role in self.needs.items() if role == TRUNK}
+    def weights_kept(self) -> set[str]:
+        return self.bases.union(*(claim.runs for claim in self.claims))
+
+    @property
+    def bases(self) -> set[str]:
+        """The runs whose weights the trials go on from."""
+        return {run for run, role in self.needs.items() if role in (TRUNK, START)}

@@ -15,7 +15,7 @@ from lab.study.variant import Variant
 def refresh_trials(planner: Planner, state: StudyState, check_data: bool = True) -> None:
     """List the trials again, unless the state's list is sure to hold or is the best that can be had."""
     study = planner.study
-    if state.study_digest != study.digest or (
+    if not state.lists(study) or (
         # Runs are named by the content of their data and encoder. Without those, the last list must serve.
         check_data and state.inputs_stamp != stamp_of(planner.inputs) and not lacks_inputs(study)
     ):

@@ -77,6 +77,25 @@ def test_a_retraining_that_was_interrupted_is_finished_by_the_plain_command(scri
     assert len(scripted.trained) == 4
 
 
+def test_retraining_takes_in_the_runs_that_only_lack_test_scores(scripted, workspace):
+    run = scripted.run().best_run
+    study = read_study(workspace.root / "trial.yaml", {"score_test": True})
+    assert run_study(study, workspace, retrain=True, max_minutes=0).state.to_retrain == {run.id}
+
+
+def test_status_and_plan_follow_the_kinds_of_control(scripted, workspace, cli):
+    def pending(controls):
+        study = write_study(workspace.root, controls=controls)
+        assert cli("study", "plan", study, "--no-estimate").code == 0
+        return read_results(read_study(study), workspace).counts()["pending"]
+
+    assert (pending(True), pending(["empty", "swapped"])) == (4, 3)
+    scripted.run(controls=["empty", "swapped"])
+    assert pending(True) == 1
+    scripted.run(controls=True)
+    assert pending(["empty", "swapped"]) == 0
+
+
 def test_plan_says_which_change_made_runs_pending(scripted, workspace, cli):
     def causes(*overrides):
         out = cli(

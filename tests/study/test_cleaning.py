@@ -83,3 +83,11 @@ def test_clean_frees_a_trunk_that_has_left_unless_a_kept_model_rests_on_it(scrip
     assert cli("study", "clean", "trial.yaml", "--yes").code == 0
     for results, is_kept in (gone, False), (asked_for, True), (current, True):
         assert results.best_run.folder.has_weights == results.needed[0].folder.has_weights == is_kept
+
+
+def test_clean_spares_every_run_that_a_kept_model_rests_on(scripted, workspace, cli):
+    first, second, kept = (scripted.run(seeds=[seed]).best_run.folder for seed in (1, 2, 3))
+    for folder, trunk in (kept, second), (second, first):
+        folder.write_record(folder.record.model_copy(update={"trunk": trunk.path.name}))
+    assert cli("study", "clean", "trial.yaml", "--yes").code == 0
+    assert first.has_weights and second.has_weights

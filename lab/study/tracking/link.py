@@ -76,7 +76,7 @@ class Tracking:
                 self._on_note(f"The best model is not in MLflow: {error}")
 
     def _remember(self, results: StudyResults) -> None:
-        self._trials = {trial.trial.id: trial for trial in (*results.trials, *results.finalists)}
+        self._trials = {trial.trial.id: trial for trial in results.all_trials}
 
     def _connect(self) -> None:
         if self._mirror or time.monotonic() < self._next_try:

@@ -157,7 +157,7 @@ class Mirror:
         return self._nodes.ensure(run.id, {NAME: name, PARENT: parent.id}, _start(run))
 
     def finish(self, results: StudyResults) -> None:
-        trials = [*results.trials, *results.finalists]
+        trials = results.all_trials
         self._show_only(trials)
         node, best, counts = self._nodes.by_key[STUDY_KEY], results.best_trial, results.counts()
         score = objective_of(self._study, best) if best else None
