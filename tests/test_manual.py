@@ -55,6 +55,7 @@ def furnished(tmp_path_factory, tiny_bert):
         for name in "a1", "a2", "b1", "b2", "anna", "boris", "predictions", "submission":
             write_documents(test, Path(f"{name}.jsonl"))
         write("news.txt", "Мэр Тулы прибыл в Сочи.")
+        write("examples.jsonl", json.dumps({"text": "Вот меч.", "label": [[4, 7, "WEAPON"]]}))
         write("table3.csv", "type,terms\nCITY,тула москва\n")
         write("stop-words.txt", "и\n")
         write("my-glossary.yaml", "CITY: {group: place}")

@@ -30,12 +30,13 @@ def ask(
     from lab.corpus.formats.native import to_line
     from lab.corpus.splits import UNSPLIT
     from lab.document import Document
+    from lab.models.parts import known_questions
+    from lab.models.run_files import find_model
     from lab.runs import ask as asking
     from lab.runs import load_model
     from lab.runs.api import check_reader
     from lab.runs.folder import RunFolder
 
-    questions = asking.parse_questions(question)
     if (text is None) == (corpus is None) or (split and corpus is None):
         raise LabError("Give either a text, or a labelled --corpus and its --split.")
     check_reader(folder, folder)
@@ -44,6 +45,7 @@ def ask(
         for note in labelled.notes:
             print_note(note)
         split = split or ("dev" if len(labelled.splits) > 1 else next(iter(labelled.splits)))
+        questions = asking.parse_questions(question, labelled.all_types)
         gold = asking.gold_for(questions, labelled.split(split))
         model, run = load_model(folder, device), RunFolder(folder)
         if UNSPLIT in labelled.splits:
@@ -61,6 +63,7 @@ def ask(
             scores = asking.score_questions(model, questions, gold, threshold, progress, few_shot)
         print_json(scores.model_dump()) if as_json else print_type_scores(scores)
         return
+    questions = asking.parse_questions(question, known_questions(find_model(folder)))
     [answered] = asking.ask(load_model(folder, device), questions, [Document("text", text or "")], threshold)
     if as_json:
         print_data(to_line(answered))

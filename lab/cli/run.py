@@ -23,9 +23,22 @@ from lab.progress import silent
 from lab.workspace import Workspace
 
 
-def _best_run_if_study(path: Path) -> Path:
-    if path.suffix.lower() not in (".yaml", ".yml") or path.is_dir():
+def _run_if_file(path: Path) -> Path:
+    """A run file stands for its run, and a study file for its best."""
+    from lab.config import read_yaml
+    from lab.models.run_files import is_run_file
+
+    if not is_run_file(path):
         return path
+    if "data" in read_yaml(path):
+        from lab.runs import read_run_settings
+        from lab.runs.folder import RunFolder
+        from lab.runs.plan import plan_run
+
+        folder = RunFolder.of(plan_run(read_run_settings(path)), Workspace.find().runs)
+        if not folder.record_file.is_file():
+            raise LabError(f"The run of {path} is not trained. Try: lab train {path}")
+        return folder.path
     from lab.study.file import read_study
     from lab.study.results import read_results
 
@@ -39,8 +52,8 @@ ModelFolder = Annotated[
     Path,
     typer.Argument(
         metavar="MODEL",
-        callback=_best_run_if_study,
-        help="A run's folder, an exported model, or a study file for its best run.",
+        callback=_run_if_file,
+        help="A run's folder or file, an exported model, or a study file for its best run.",
     ),
 ]
 ThresholdOption = Annotated[float | None, typer.Option(help="The least confidence that is kept.")]
@@ -127,9 +140,8 @@ def teach(
     """Write a model that also knows the examples' new types."""
     from lab import runs
     from lab.models.parts import known_questions
-    from lab.runs.teaching import parse_definitions
 
-    options = parse_definitions(definition or []), types, glossary, seed, device
+    options = definition or [], types, glossary, seed, device
     with show_progress() as progress:
         runs.teach(folder, examples, destination, *options, progress, print_note, **parse_read(read))
     _print_types(destination, list(known_questions(destination)))

@@ -15,12 +15,15 @@ if TYPE_CHECKING:
     from lab.models.model import Model
 
 
-def parse_questions(arguments: Iterable[str]) -> dict[str, str]:
-    """From `TYPE=QUESTION` strings. A question with no type is named by its own text."""
+def parse_questions(arguments: Iterable[str], types: Collection[str] = ()) -> dict[str, str]:
+    """From `TYPE=QUESTION` strings. A question with no type is named by its own text.
+
+    A name with spaces must be one of `types`.
+    """
     questions = {}
     for argument in arguments:
         name, _, question = (part.strip() for part in argument.partition("="))
-        if "=" not in argument or len(name.split()) != 1:
+        if "=" not in argument or (name not in types and len(name.split()) != 1):
             name = question = argument.strip()
         if not question:
             raise LabError(f"'{argument}' has no question. Write TYPE=QUESTION, or the question alone.")

@@ -25,7 +25,7 @@ def teach(
     model: Path | str,
     examples: Path | str | Iterable[Document],
     out: Path | str,
-    definitions: Mapping[str, str] | str | None = None,
+    definitions: Mapping[str, str] | Sequence[str] = (),
     types: Iterable[str] | None = None,
     glossary: Path | str | None = None,
     seed: int = 1,
@@ -36,13 +36,14 @@ def teach(
 ) -> Path:
     """Write to `out` a model that also knows the examples' new types. Its other answers stay as they are.
 
-    `definitions` are by type; one new type's may stand alone. `types` may name known ones, to teach anew.
+    `definitions` are a mapping or `TYPE=TEXT` strings, and a lone new type's needs no name.
+    `types` may name known ones, to teach anew.
     """
     check_reader(sources_of(find_model(Path(model)))[0], model)
     corpus = _read_examples(examples, Manifest.read(Path(model)).language, reading, on_note)
     known = known_questions(find_model(Path(model)))
     taught = _choose_types(corpus, known, [types] if isinstance(types, str) else types, on_note)
-    defined = _by_type(definitions or {}, taught)
+    defined = _by_type(definitions or (), taught)
     corpus = replace(
         corpus, few_shot_types=tuple(taught), glossary=str(glossary) if glossary else corpus.glossary
     )
@@ -59,21 +60,6 @@ def teach(
         add_part(new)
         add_to_card(new, part, Counter(mention.type for mention in mentions_in(documents)))
     return Path(out)
-
-
-def parse_definitions(arguments: Sequence[str]) -> Mapping[str, str] | str:
-    """From `TYPE=TEXT` strings, or a lone text."""
-    definitions = {}
-    for argument in arguments:
-        name, equals, text = argument.partition("=")
-        if not equals or len(name.split()) != 1:
-            if len(arguments) > 1:
-                raise LabError(f"Say which type '{argument}' is the definition of: TYPE=DEFINITION.")
-            return argument
-        if name.strip() in definitions:
-            raise LabError(f"'{name.strip()}' is defined twice.")
-        definitions[name.strip()] = text
-    return definitions
 
 
 def _read_examples(
@@ -110,11 +96,9 @@ def _choose_types(
     return sorted(labelled.difference(known))
 
 
-def _by_type(definitions: Mapping[str, str] | str, types: list[str]) -> Mapping[str, str]:
-    if isinstance(definitions, str):
-        if len(types) > 1:
-            raise LabError(f"Say which of {', '.join(types)} the definition is of: TYPE=DEFINITION.")
-        definitions = {types[0]: definitions}
+def _by_type(definitions: Mapping[str, str] | Sequence[str], types: list[str]) -> Mapping[str, str]:
+    if not isinstance(definitions, Mapping):
+        definitions = _parse([definitions] if isinstance(definitions, str) else definitions, types)
     for name, text in definitions.items():
         if name not in types:
             raise LabError(
@@ -122,4 +106,18 @@ def _by_type(definitions: Mapping[str, str] | str, types: list[str]) -> Mapping[
             )
         if not text.strip():
             raise LabError(f"The definition of '{name}' is empty.")
+    return definitions
+
+
+def _parse(arguments: Sequence[str], types: list[str]) -> dict[str, str]:
+    definitions = {}
+    for argument in arguments:
+        name, equals, text = (part.strip() for part in argument.partition("="))
+        if not equals or (name not in types and len(name.split()) != 1):
+            if len(types) > 1:
+                raise LabError(f"Say which of {', '.join(types)} '{argument}' defines: TYPE=DEFINITION.")
+            name, text = types[0], argument
+        if name in definitions:
+            raise LabError(f"'{name}' is defined twice.")
+        definitions[name] = text
     return definitions
