@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, groupby, pairwise
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from lab.corpus.formats import tags
 from lab.corpus.formats.common import SAY_IT, ReadContext
@@ -221,7 +221,10 @@ class Table:
                 columns = self._without_gold(found, truth)
             counts = [len(found[column]) for column in columns]
             repeats = sum(counts) - len(set().union(*(found[column] for column in columns)))
-            relabels = any(_have_same_spans(found[a], found[b]) for a, b in combinations(columns, 2))
+            spans = [
+                {(at, mention.start, mention.end) for at, mention in found[column]} for column in columns
+            ]
+            relabels = any(_are_nearly_equal(*pair) for pair in combinations(spans, 2))
             if relabels or repeats > _REPEATED_SHARE * sum(counts[1:]):
                 self._stop(
                     "its tag columns repeat each other's mentions, as gold and predictions, two annotators "
@@ -269,8 +272,7 @@ def _are_entity_tags(cells: Counter[str]) -> bool:
     return tags.kind_of(cells) == "marked" and set(cells) != {OUTSIDE} and not tags.are_phrases(cells)
 
 
-def _have_same_spans(*layers: set[tuple[int, Mention]]) -> bool:
-    first, second = ({(at, mention.spans) for at, mention in layer} for layer in layers)
+def _are_nearly_equal(first: set[Any], second: set[Any]) -> bool:
     return len(first & second) >= max(_FEWEST_SAME_SPANS, _SAME_SPANS_SHARE * len(first | second))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NoReturn
 
 from lab.corpus.formats.common import SAY_IT
@@ -106,15 +106,16 @@ class Decoder:
 
     def mentions(self, cells: Sequence[str]) -> tuple[list[Mention], list[tuple[int, str]]]:
         """A sentence's mentions in tokens, and each tag that is out of order, by its token."""
-        layers: dict[tuple[str, int], list[str]] = defaultdict(lambda: [OUTSIDE] * len(cells))
+        layers: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)  # by type and depth, then by token
         for at, cell in enumerate(cells):
-            types: list[str] = []
-            for tag in self._tags.get(cell, ()):
-                layers[tag[2:], types.count(tag[2:])][at] = tag
-                types.append(tag[2:])
+            if cell in self._tags:
+                types: list[str] = []
+                for tag in self._tags[cell]:
+                    layers[tag[2:], types.count(tag[2:])][at] = tag
+                    types.append(tag[2:])
         mentions, faults = [], []
         for layer in layers.values():
-            for mention in from_tags(layer):
+            for mention in _in_runs(layer):
                 mentions.append(mention)
                 first, last = layer[mention.start], layer[mention.end - 1]
                 if first[0] not in "BS" and self._prefixes != {"I"}:
@@ -126,3 +127,13 @@ class Decoder:
                         (mention.end - 1, f"{last} has no E- after it, and is read as ending the mention.")
                     )
         return mentions, sorted(faults)
+
+
+def _in_runs(layer: Mapping[int, str]) -> Iterator[Mention]:
+    """The mentions of a layer that lists only its tagged tokens, which are few."""
+    for start in (at for at in layer if at - 1 not in layer):
+        end = start + 1
+        while end in layer:
+            end += 1
+        for mention in from_tags([layer[at] for at in range(start, end)]):
+            yield Mention(start + mention.start, start + mention.end, mention.type)
