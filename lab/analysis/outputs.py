@@ -30,6 +30,7 @@ class Outputs:
     train_mentions: Mapping[str, int] = field(default_factory=dict)
     questions: Mapping[str, str] = field(default_factory=dict)
     pooled: tuple["Outputs", ...] = ()
+    seed: int = 1
 
     @classmethod
     def pool(cls, runs: Sequence["Outputs"]) -> "Outputs":
@@ -132,7 +133,8 @@ def outputs_of_run(folder: RunFolder, split: str) -> Outputs:
     data = record.settings["data"]
     # Counts of some types alone would make rare ones the head.
     train_mentions = record.train_mentions if record.model.asked == "all" else {}
-    return Outputs(pairs, split, data["language"], data["glossary"], None, train_mentions, record.questions)
+    known = data["language"], data["glossary"], None, train_mentions, record.questions
+    return Outputs(pairs, split, *known, seed=record.settings["seed"])
 
 
 def questions_of_run(record: RunRecord) -> QuestionSettings | None:

@@ -1,6 +1,6 @@
 """Reading a trained model's attention, with a label for every row and column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import torch
 
+from lab.document import Mention
 from lab.language import get_language
 from lab.models.joint import JointReader
 from lab.models.one_pass import OnePassReader
@@ -15,7 +16,7 @@ from lab.models.reader import Reader
 from lab.neural.batching import Batch
 from lab.neural.encoder import Encoder
 from lab.neural.tokenizer import Frame
-from lab.neural.windows import END, LAST_PIECE, Window
+from lab.neural.windows import END, LAST_PIECE, START, Window
 
 Part = Literal["question", "text", "special"]
 _READINGS_AT_ONCE = 8  # each holds layers x heads x pieces x pieces numbers
@@ -27,16 +28,19 @@ class Token:
     part: Part
     word: str
     span: tuple[int, int]  # of the word, in the question or the text; a special token's place
+    is_mention: bool = False
 
 
 @dataclass(frozen=True)
 class Attention:
-    """How much each row attends to each column. A row sums to 1."""
+    """How much each row attends to each column. By pieces, a row sums to 1."""
 
     type: str
     weights: np.ndarray  # [layers, heads, rows, columns]
     rows: list[Token]
     columns: list[Token]
+    sentence: str = ""
+    marks: str = ""  # what the tokens that are mentions belong to, such as "gold mentions"
 
     @property
     def is_self_attention(self) -> bool:
@@ -44,11 +48,33 @@ class Attention:
         return self.rows == self.columns
 
     def by_words(self) -> "Attention":
-        """A word attends as its pieces do on average, and receives the sum of what they do."""
+        """The mean over both words' pieces. A sum would favour long words, even where attention is even."""
         (rows, row_starts), (columns, column_starts) = _join_pieces(self.rows), _join_pieces(self.columns)
         summed = np.add.reduceat(np.add.reduceat(self.weights, column_starts, 3), row_starts, 2)
-        sizes = np.diff([*row_starts, len(self.rows)])
-        return Attention(self.type, summed / sizes[:, None], rows, columns)
+        sizes = np.outer(np.diff([*row_starts, len(self.rows)]), np.diff([*column_starts, len(self.columns)]))
+        return replace(self, weights=summed / sizes, rows=rows, columns=columns)
+
+    def marking(self, mentions: Iterable[Mention], marks: str) -> "Attention":
+        """With the words that these mentions of the text touch marked."""
+        spans = [span for mention in mentions for span in mention.spans]
+
+        def marked(token: Token) -> Token:
+            touches = any(start < token.span[1] and token.span[0] < end for start, end in spans)
+            return replace(token, is_mention=token.part == "text" and touches)
+
+        rows, columns = (list(map(marked, tokens)) for tokens in (self.rows, self.columns))
+        return replace(self, rows=rows, columns=columns, marks=marks)
+
+    def between(self, rows: tuple[Part, ...], columns: tuple[Part, ...]) -> "Attention":
+        """From these parts to those. What goes elsewhere is not shared out, which would magnify noise."""
+        kept_rows = [place for place, token in enumerate(self.rows) if token.part in rows]
+        kept_columns = [place for place, token in enumerate(self.columns) if token.part in columns]
+        return replace(
+            self,
+            weights=self.weights[..., kept_rows, :][..., kept_columns],
+            rows=[self.rows[place] for place in kept_rows],
+            columns=[self.columns[place] for place in kept_columns],
+        )
 
 
 def read_attention(
@@ -86,7 +112,7 @@ def _joint(model: Reader, readings: Sequence[tuple[str, Window, str]], encoder: 
             *_tokens(labels, "text", text, window.words[:, : END + 1], word_of_piece),
             *_specials(model, frame.after, len(frame.before)),
         ]
-        maps.append(Attention(name, weights.cpu().numpy(), tokens, tokens))
+        maps.append(Attention(name, weights.cpu().numpy(), tokens, tokens, _sentence(text, window)))
     return maps
 
 
@@ -102,8 +128,13 @@ def _one_pass(model: OnePassReader, readings: Sequence[tuple[str, Window, str]])
         spans = window.words[:, : END + 1].tolist()
         rows = [Token(text[start:end], "text", text[start:end], (start, end)) for start, end in spans]
         its = weights[batch.window_of_word == number, asked, : len(pieces)]
-        maps.append(Attention(name, its[None, None], rows, _framed_question(model, name, pieces)))
+        columns = _framed_question(model, name, pieces)
+        maps.append(Attention(name, its[None, None], rows, columns, _sentence(text, window)))
     return maps
+
+
+def _sentence(text: str, window: Window) -> str:
+    return text[window.words[0, START] : window.words[-1, END]]
 
 
 def _framed_question(model: Reader, name: str, pieces: np.ndarray) -> list[Token]:

@@ -66,13 +66,12 @@ def heat_map(
     columns: Sequence[str],
     width: float,
     texts: Sequence[Sequence[str]] | None = None,
-    scale: str = "",
     **colours: Any,
 ) -> Figure:
-    """With `texts` in its cells, or a colour bar called `scale`. Columns that don't fit go on beneath."""
+    """With `texts` in its cells. Columns that don't fit go on beneath."""
     rows = [wrapped(label, 0.42 * width, most_lines=1 if len(rows) > 16 else 2) for label in rows]
     columns = [wrapped(label, 1.9, most_lines=1) for label in columns]
-    room = width - max(map(text_width, rows)) - (0.95 if scale else 0.4)
+    room = width - max(map(text_width, rows)) - 0.4
     cell = max([LINE, *(text_width(text, _CELL_SIZE) + 0.02 for row in texts or () for text in row)])
     bands = np.array_split(np.arange(len(columns)), ceil(len(columns) / max(1, int(room / cell))))
     longest = max(map(text_width, columns))
@@ -82,7 +81,7 @@ def heat_map(
     figure = new_figure(width, 0.35 + len(bands) * band_height)
     colours = {"vmin": 0, "vmax": float(np.nanmax(values, initial=0)) or 1} | colours
     for axes, band in zip(figure.subplots(len(bands), squeeze=False)[:, 0], bands, strict=True):
-        image = axes.imshow(values[:, band], aspect="auto", interpolation="none", **colours)
+        axes.imshow(values[:, band], aspect="auto", interpolation="none", **colours)
         axes.set_xticks(
             range(len(band)), [columns[at] for at in band.tolist()], rotation=0 if is_level else 90
         )
@@ -96,8 +95,6 @@ def heat_map(
                 _write_in_cell(
                     axes, row, place, row_texts[column], values[row, column] > 0.62 * colours["vmax"]
                 )
-    if scale:
-        figure.colorbar(image, ax=figure.axes, label=scale, aspect=30).outline.set_visible(False)
     return figure
 
 

@@ -1,104 +1,69 @@
-"""A page on which to browse gold against predicted nested spans."""
+"""The mistake browser: a page on which several runs' spans stand under the same gold sentence."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, get_args
 
-from lab.analysis.mistakes import Outcome, match
+from lab.analysis.mistakes import Kind, match
 from lab.analysis.outputs import Outputs
-from lab.corpus.layers import in_layers
-from lab.document import Mention, Span
-from lab.language import UNKNOWN, get_language
+from lab.corpus.sentences import in_sentences
+from lab.document import Document, Mention
+from lab.report.script_data import script_data
 from lab.report.templates import render
+from lab.report.words import one_line
 
-_MOST_PASSAGES = 3000
-_MARKS = {"correct": "", "wrong span": "↔", "wrong type": "≠", "missed": "−", "spurious": "+"}
-
-
-@dataclass(frozen=True)
-class _Bar:
-    """A mention's part over or under one stretch of text."""
-
-    row: int
-    kind: str
-    label: str  # only where it begins
-    is_end: bool
+_KINDS = get_args(Kind)
+_NONE = -1  # in an outcome that has no gold, or no prediction
 
 
-@dataclass(frozen=True)
-class _Passage:
+@dataclass
+class _Sentence:
+    """As the page's script reads it."""
+
     document: str
-    outcomes: list[tuple[str, str]]  # kinds and types, for the filter
-    gold_rows: int  # above the text; the predictions go below it
-    predicted_rows: int
-    stretches: list[tuple[str, list[_Bar]]]
+    text: str
+    mentions: list[list[Any]]  # of the gold and all the runs: a type, and then spans
+    # By run: a kind, a gold and a predicted mention, as places. A run that lacks the document is absent.
+    outcomes: dict[int, list[list[int]]] = field(default_factory=dict)
 
 
-def spans_page(outputs: Outputs, title: str) -> str:
-    """Of the first run, where several are pooled."""
-    passages = list(islice(_passages(outputs), _MOST_PASSAGES + 1))
-    return render(
-        "spans.html",
-        title=title,
-        split=outputs.split,
-        passages=passages[:_MOST_PASSAGES],
-        is_cut=len(passages) > _MOST_PASSAGES,
-        marks=_MARKS,
-        types=sorted({name for passage in passages for _, name in passage.outcomes}),
-    )
+def spans_page(systems: Mapping[str, Outputs]) -> str:
+    """Of every seed of each of these systems, by name. The page counts what `analyse_mistakes` does."""
+    runs = [(number, run) for number, system in enumerate(systems.values()) for run in system.runs]
+    data = {
+        "kinds": _KINDS,
+        "systems": list(systems),
+        "runs": [{"system": number, "seed": run.seed, "types": list(run.questions)} for number, run in runs],
+        "sentences": [vars(sentence) for sentence in _sentences([run for _, run in runs])],
+    }
+    title, split = one_line(next(iter(systems))), runs[0][1].split
+    return render("spans.html", title=title, split=split, data=script_data(data))
 
 
-def _passages(outputs: Outputs) -> Iterator[_Passage]:
-    """Sentences that hold a mention. Those that a mention runs across stay together."""
-    language = get_language(outputs.language or UNKNOWN)
-    for gold, predicted in outputs.runs[0].pairs:
-        outcomes = match(gold, predicted)
-        mentions = [*(gold.mentions or ()), *(predicted.mentions or ())]
-        starts = [start for start, _ in language.sentences(gold.text)[1:]]
-        borders = [at for at in starts if not any(each.start < at < each.end for each in mentions)]
-        for span in pairwise([0, *borders, len(gold.text)]):
-            if passage := _passage(gold.id, gold.text, span, outcomes):
-                yield passage
-
-
-def _passage(id: str, text: str, span: Span, outcomes: list[Outcome]) -> _Passage | None:
-    start, end = span
-    gold, predicted = (
-        {m: each.kind for each in outcomes if (m := getattr(each, side)) and start <= m.start < end}
-        for side in ("gold", "predicted")
-    )
-    if not gold and not predicted:
-        return None
-    (gold_layers, above), (predicted_layers, below) = _layers(gold), _layers(predicted)
-    placed = [(mention, gold[mention], above - layer) for mention, layer in gold_layers.items()]
-    placed += [
-        (mention, predicted[mention], above + 2 + layer) for mention, layer in predicted_layers.items()
-    ]
-    cuts = {start + each.end() for each in re.finditer(r"\s+", text[start:end])}
-    cuts |= {start, end, *(at for mention, _, _ in placed for part in mention.spans for at in part)}
-    stretches = [
-        (
-            re.sub(r"\s", " ", text[left:right]),
-            [
-                _Bar(
-                    row,
-                    kind,
-                    f"{_MARKS[kind]}{mention.type}" if left == mention.start else "",
-                    right == mention.end,
-                )
-                for mention, kind, row in placed
-                if any(a <= left < b for a, b in mention.spans)
-            ],
+def _sentences(runs: Sequence[Outputs]) -> Iterator[_Sentence]:
+    """Those that a mention of any run joins stay together."""
+    by_document: dict[tuple[str, str], dict[int, tuple[Document, Document]]] = defaultdict(dict)
+    for number, run in enumerate(runs):
+        for gold, predicted in run.pairs:
+            by_document[gold.id, gold.text][number] = gold, predicted
+    for pairs in by_document.values():
+        sides = [side for pair in pairs.values() for side in pair]
+        whole = replace(
+            sides[0], mentions=tuple(mention for side in sides for mention in side.mentions or ())
         )
-        for left, right in pairwise(sorted(cuts))
-    ]
-    return _Passage(
-        id, sorted({(kind, mention.type) for mention, kind, _ in placed}), above, below, stretches
-    )
-
-
-def _layers(mentions: Mapping[Mention, str]) -> tuple[dict[Mention, int], int]:
-    """Each mention's distance from the text, which the outermost touch, and how many rows that takes."""
-    layers = {mention: layer for layer, mention in in_layers(mentions)}
-    return layers, max(layers.values(), default=0) + 1
+        in_order = iter(whole.mentions or ())
+        places: dict[Mention | None, tuple[_Sentence, int]] = {}
+        sentences = []
+        for part in in_sentences(whole, runs[0].language):
+            mentions = [[mention.type, *mention.spans] for mention in part.mentions or ()]
+            sentences.append(_Sentence(whole.id, part.text, mentions, {number: [] for number in pairs}))
+            places |= {next(in_order): (sentences[-1], place) for place in range(len(mentions))}
+        for number, pair in pairs.items():
+            for outcome in match(*pair):
+                sentence, _ = places[outcome.gold or outcome.predicted]
+                both = (
+                    places[mention][1] if mention else _NONE for mention in (outcome.gold, outcome.predicted)
+                )
+                sentence.outcomes[number].append([_KINDS.index(outcome.kind), *both])
+        yield from sentences

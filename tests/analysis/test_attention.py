@@ -1,20 +1,29 @@
 import json
-import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from playwright.sync_api import expect
 from transformers import AutoModel, AutoTokenizer
 
-from lab.analysis.attention import attention_of, excerpt, focus, unevenness
+from lab.analysis.attention import Focus, Heads, attention_of, example, excerpt, focus, unevenness
+from lab.analysis.word_removal import remove_in_sentence, remove_over_corpus, without_each_word
+from lab.document import Document
 from lab.errors import LabError
-from lab.models.attention import Attention
+from lab.models.attention import Attention, Token
 from lab.models.catalogue import load_saved_model
 from lab.report.attention_views import attention_views
-from lab.report.sections.attention import attention_figure
-from tests.tiny import QUESTIONS, make_documents, parse, tiny_model
+from lab.report.folder import write_files
+from lab.report.sections.attention import attention_figure, focus_figure
+from lab.report.style import Style
+from lab.report.word_removal import removal_figure
+from lab.runs.ask import score_questions
+from tests.report.boxes import text_faults
+from tests.tiny import QUESTIONS, build_family, make_documents, parse, tiny_model
 
 LONG, SHORT = "Вчера губернатор приехал из Казани, теперь молчит.", "Говорит «Пётр», мэр."
+WORDS = "Мэр высокопревосходительство Тулы , открыл Сельскохозяйственную выставку в Шанхае .".split()  # noqa: SIM905
 ASKED = QUESTIONS | {"PERSON": "Олег, Пётр"}
 
 
@@ -56,7 +65,6 @@ def test_the_shorter_item_of_a_batch_from_a_reloaded_model_matches_transformers(
     assert short.weights == pytest.approx(expected, abs=1e-5)
 
     words = short.by_words()
-    assert words.weights.sum(-1) == pytest.approx(1, abs=1e-5)
     cut = excerpt(words, layer=1, head=2)
     closing = ["»,"] if encoder == "xlmr" else ["»", ","]  # one piece in this vocabulary
     assert (cut.question, cut.text) == (["Олег", ",", "Пётр"], ["Говорит", "«", "Пётр", *closing, "мэр", "."])
@@ -65,7 +73,7 @@ def test_the_shorter_item_of_a_batch_from_a_reloaded_model_matches_transformers(
         for part in ("text", "question")
     )
     assert len(rows) > 1 and cut.weights[2, 2] == pytest.approx(
-        expected[1, 2][np.ix_(rows, columns)].sum(1).mean(), abs=1e-5
+        expected[1, 2][np.ix_(rows, columns)].mean(), abs=1e-5
     )
 
     axes = attention_figure(cut).figure.axes[0]
@@ -79,7 +87,8 @@ def test_one_pass_gives_its_own_attention_whatever_the_batch(saved):
     [alone], (_, batched) = (attention_of(model, text, "CITY") for text in (SHORT, f"{LONG} {SHORT}"))
     assert batched.weights == pytest.approx(alone.weights, abs=1e-5)
     assert batched.weights.sum(-1) == pytest.approx(1, abs=1e-5)  # so the longer questions' padding got none
-    cut = excerpt(batched.by_words())
+    assert excerpt(batched.by_words()).question == ["Казани"]
+    cut = excerpt(batched.by_words(), specials=True)
     assert cut.question == ["<s>", "Казани", "</s>"] and cut.weights.shape == (len(cut.text), 3) == (7, 3)
     with pytest.raises(LabError, match="never sees text and question together"):
         focus(model, make_documents(5, 1))
@@ -97,15 +106,165 @@ def test_focus_compares_mentions_with_other_words_before_and_after(saved, tiny_b
     assert abs(change.after.excess - change.before.excess).max() > 0.01
 
 
+def made_up(text, question, layers=3, heads=4, mentions=(1,)):
+    """Random attention among these words. With one layer it is a reader's own, from text to question."""
+    asked = [Token(word, "question", word, (place, place + 1)) for place, word in enumerate(question)]
+    read = [
+        Token(word, "text", word, (place, place + 1), place in mentions) for place, word in enumerate(text)
+    ]
+    columns = [Token("[CLS]", "special", "[CLS]", (0, 0)), *asked, *(read if layers > 1 else ())]
+    rows = columns if layers > 1 else read
+    weights = np.random.default_rng(0).dirichlet(np.full(len(columns), 0.3), (layers, heads, len(rows)))
+    return Attention("STATE_OR_PROVINCE", weights, rows, columns, marks="gold mentions")
+
+
+def test_even_attention_is_drawn_even_and_pale_whatever_the_words_pieces(saved):
+    [attention] = attention_of(load_saved_model(saved["one_pass", "xlmr"], "cpu"), SHORT, "PERSON")
+    assert len(attention.columns) > len(attention.by_words().columns)
+    even = replace(attention, weights=np.full_like(attention.weights, 1 / len(attention.columns)))
+    axes = attention_figure(excerpt(even.by_words())).figure.axes[0]
+    [image] = axes.images
+    assert np.ptp(image.get_array()) < 1e-4 and image.norm(image.get_array()).max() < 0.5
+    assert "nearly even" in axes.get_title().replace("\n", " ")
+    assert not excerpt(made_up(WORDS[:5], WORDS[:5])).is_nearly_even
+
+
+def test_the_gold_or_the_answers_are_marked(saved):
+    model = load_saved_model(saved["joint", "bert"], "cpu")
+    shown = excerpt(example(model, [parse("Вчера [PROFESSION мэр Казани] молчит")]).by_words())
+    axes = attention_figure(shown).figure.axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels() if label.get_fontweight() == "bold"] == [
+        "мэр",
+        "Казани",
+    ]
+    assert [(outline.get_y(), outline.get_height()) for outline in axes.patches] == [(0.5, 2)]
+
+    text = f"{LONG} {SHORT}"
+    best = max(
+        model.asking({"CITY": "Олег"}).candidates([Document("", text)])[0].mentions,
+        key=lambda m: m.confidence,
+    )
+    model.settings = model.settings.model_copy(update={"threshold": best.confidence * (1 - 1e-5)})
+    rows = [
+        token for sentence in attention_of(model, text, "CITY", "Олег") for token in sentence.by_words().rows
+    ]
+    marked = [token.span for token in rows if token.is_mention]
+    assert (marked[0][0], marked[-1][1]) == (best.start, best.end)
+
+
+def test_telling_heads_are_of_one_layer_and_beyond_chance():
+    excess = np.array([[9.0, 0, 0, 0], [5, 1, 6, 30], [-40, 0, 0, 0]])
+    error = np.array([[1.0, 1, 1, 1], [1, 1, 1, 15], [1, 1, 1, 1]])
+    assert Focus(excess, 0 * excess, error).telling == Heads(1, (2, 0))
+    assert Focus(excess, 0 * excess, 100 * error).telling == Heads()
+
+
+def test_byte_level_pieces_show_their_letters(tmp_path):
+    model = tiny_model(
+        "joint", build_family(tmp_path, "modernbert"), {"CITY": "Ёж, 北京"}, training={"epochs": 0}
+    )
+    model.fit([])
+    [attention] = attention_of(model, "Щука из 東京 😀", "CITY")
+    shown = excerpt(attention)
+    assert len(shown.text) > 12 and set("".join(shown.text)) == set("Щука▁из東京😀")
+    assert set("".join(shown.question)) == set("Ёж,▁北京")
+
+
+@pytest.mark.parametrize(("language", "questions"), [("en", [1]), ("ru", [1, 3]), ("en", [45, 12])])
+def test_a_map_fits_a_column(language, questions):
+    excerpts = [excerpt(made_up(WORDS[:9], (5 * WORDS)[:size]), 1, (0, 2, 3)) for size in questions]
+    chart = attention_figure(excerpts, Style(language, "column"))
+    assert chart.figure.get_figwidth() == pytest.approx(7.7 / 2.54) and text_faults(chart) == []
+    images = [axes.images[0] for axes in chart.figure.axes[:-1]]
+    assert np.array_equal(
+        np.hstack([image.get_array() for image in images]),
+        100 * np.hstack([shown.weights for shown in excerpts]),
+    )
+    assert len({image.get_clim() for image in images}) == 1
+
+
+def test_each_word_is_removed_once():
+    assert without_each_word("Город - это «город», как Тула.", "ru") == [
+        ("Город", "- это «город», как Тула."),
+        ("это", "Город - «город», как Тула."),
+        ("город", "Город - это «», как Тула."),
+        ("как", "Город - это «город», Тула."),
+        ("Тула", "Город - это «город», как."),
+    ]
+
+
 @pytest.mark.parametrize("kind", ["joint", "one_pass"])
-def test_bertviz_pages_load_nothing_and_keep_tokens_as_text(saved, kind):
-    [attention] = attention_of(load_saved_model(saved[kind, "xlmr"], "cpu"), "мэр </script>", "CITY")
-    object.__setattr__(attention.rows[-2], "label", "</script><b>")
-    for page in attention_views(attention).values():
-        assert not re.search(r"<script src|cdnjs|require\.config", page) and "</script><b>" not in page
-        data = json.JSONDecoder().raw_decode(page.partition("const params = ")[2])[0]["attention"][0]
-        assert data["left_text"] == [token.label for token in attention.rows]
-        assert np.array(data["attn"]) == pytest.approx(attention.weights, abs=6e-4)
+def test_removing_a_word_gives_what_asking_without_it_does(saved, kind):
+    model, documents = load_saved_model(saved[kind, "xlmr"], "cpu"), make_documents(12, 3)
+    wordings = "Олег, Пётр", ", Пётр", "Олег,"
+    in_sentence = remove_in_sentence(model, LONG, "PERSON")
+    assert in_sentence.words == ["Олег", "Пётр"]
+    for wording, confidence in zip(wordings, in_sentence.confidence, strict=True):
+        [found] = model.asking({"PERSON": wording}).predict(LONG, 1e-4)
+        expected = {found.quote(mention): 100 * mention.confidence for mention in found.mentions}
+        assert confidence == pytest.approx(
+            [expected.get(answer, 0) for answer in in_sentence.answers], abs=0.02
+        )
+
+    over_corpus = remove_over_corpus(model, documents, "PERSON")
+    whole, *shortened = (
+        score_questions(model, {"PERSON": wording}, documents).macro_ap for wording in wordings
+    )
+    assert over_corpus.average_precision == pytest.approx(whole)
+    assert [whole + gap.points for gap in over_corpus.changes] == pytest.approx(shortened)
+    assert remove_over_corpus(model, documents, "PERSON", sentences=4).sentences == 4
+
+    if kind == "joint":
+        column = Style("ru", "column")
+        figures = (
+            removal_figure(in_sentence, column),
+            removal_figure(over_corpus, column),
+            focus_figure(focus(model, documents), column),
+        )
+        assert [text_faults(chart) for chart in figures] == [[], [], []]
+
+
+def outside_their_room(page, texts, room):
+    """Those of the texts that stick out of the room's box, or of the window's sides."""
+    return page.evaluate(
+        """([texts, room]) => {
+            const outer = document.querySelector(room).getBoundingClientRect();
+            return [...document.querySelectorAll(texts)].filter(text => {
+                const box = text.getBoundingClientRect();
+                return box.left < Math.max(0, outer.left) || box.right > Math.min(innerWidth, outer.right);
+            }).map(text => text.textContent);
+        }""",
+        [texts, room],
+    )
+
+
+def test_the_views_open_on_the_telling_heads_with_whole_marked_words(page, tmp_path):
+    text = [*WORDS[:8], "</script><b>"]
+    for folder, attention, heads in (
+        ("joint", made_up(text, WORDS[5:], layers=12, heads=2), Heads(11, (1,))),
+        ("own", made_up(text, WORDS[5:], layers=1, heads=1), None),
+    ):
+        write_files(tmp_path / folder, attention_views(attention, heads))
+    for file in "own/model-view.html", "joint/head-view.html":
+        page.goto((tmp_path / file).as_uri())
+        assert page.locator("#left text").all_text_contents() == [text[0], f"● {text[1]}", *text[2:]]
+        assert page.locator("#right text").all_text_contents() == WORDS[5:]
+        assert page.locator("text.mention").count() == 1 and not outside_their_room(page, "text", "svg")
+    assert page.input_value("#layer") == "11"
+    assert page.locator('.headAttention[head-index="0"] line:not([stroke-opacity="0"])').count() == 0
+    page.select_option("#filter", "1")
+    assert page.locator("#right text").count() == len(text) + len(WORDS[5:])
+
+    page.goto((tmp_path / "joint/model-view.html").as_uri())
+    for reopen in page.reload, lambda: None:
+        assert page.locator("text.detail").text_content() == "Layer 11, Head 1"
+        assert not outside_their_room(page, ".token", "rect.detail") + outside_their_room(
+            page, "rect.detail", "svg"
+        )
+        expect(page.locator("rect.detail")).to_be_in_viewport(ratio=0.99)
+        reopen()
+    page.go_back()
+    assert page.locator("#right text").count() == len(WORDS[5:]) and page.input_value("#filter") == "0"
 
 
 def test_the_commands(saved, cli, tmp_path, tiny_corpus, monkeypatch):
@@ -122,6 +281,14 @@ def test_the_commands(saved, cli, tmp_path, tiny_corpus, monkeypatch):
         (["--type", "city"], "Did you mean 'CITY'"),
     ):
         assert message in cli("attention", "map", *asked, "--out", "b.png", *options).err
+    (tmp_path / "mine.png").write_text("mine")
+    assert "overwrite" in cli("attention", "map", *asked, "--out", "mine.png").err
+    wordings = "-q", "мэр", "-q", "Олег, Пётр", "--beside", saved["one_pass", "xlmr"], "--corpus", tiny_corpus
+    assert cli("attention", "map", *asked, *wordings, "--out", "a.svg").code == 0
+    assert (tmp_path / "a.svg").read_text(encoding="utf-8").count("Question for CITY") == 4
+    found = json.loads(cli("attention", "words", model, LONG, "--type", "PERSON", "--json").out)
+    assert found["words"] == ["Олег", "Пётр"] and len(found["confidence"]) == 3
+    assert "95% low" in cli("attention", "words", model, "--corpus", tiny_corpus, "--type", "PERSON").out
     result = cli("attention", "views", *asked, "--out", "views", "--mlflow")
     assert (tmp_path / "views/model-view.html").exists() and "MLflow has no run" in result.err
     found = json.loads(cli("attention", "focus", model, tiny_corpus, "--readings", 5, "--json").out)

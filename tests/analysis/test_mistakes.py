@@ -1,6 +1,7 @@
 import json
 import time
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -73,12 +74,6 @@ def test_errors_by_entropy():
     assert list(found.values()) == [Share(1, 1), Share(0, 1), Share(0, 0), Share(1, 1), Share(1, 2)]
 
 
-def test_the_page_of_spans_puts_gold_above_and_predictions_below():
-    page = spans_page(OUTPUTS, "title")
-    above, below = '<i class="wrong-type end" style="grid-row:2">≠CITY</i>', 'style="grid-row:4">≠LAND</i>'
-    assert "--above:2" in page and f"<q>Сочи</q>{above}" in page and below in page
-
-
 def test_a_real_submissions_mistakes_add_up_to_its_official_scores(cli, shared):
     submission = shared / "cases/score/runne-test-submission.jsonl"
     found = json.loads(
@@ -98,7 +93,9 @@ def test_a_document_of_many_mentions_takes_no_longer_than_its_parts():
             for length in (3, 1)
         )
         began = time.process_time()
-        found = analyse_mistakes(Outputs([(gold, predicted)] * documents, "dev", language="en"))
+        pairs = [(replace(gold, id=str(id)), replace(predicted, id=str(id))) for id in range(documents)]
+        found = analyse_mistakes(outputs := Outputs(pairs, "dev", language="en"))
+        spans_page({"run": outputs})
         assert found.kinds["wrong span"] == found.by_depth["2"].predicted == documents * size
         return time.process_time() - began
 

@@ -33,7 +33,7 @@ PAPER = {
         "main": {"show": "ranking", "rows": ["keyword", "definition"], "columns": ["few_shot_macro_f1"]}
     },
 }
-NEED_MORE = {"attention", "attention-focus", "mrc-figure-1", "adjacency", "entity-graph"}  # weights
+NEED_MORE = {"attention", "attention-focus", "attention-words", "mrc-figure-1", "adjacency", "entity-graph"}
 
 
 @pytest.fixture(scope="module")

@@ -1,51 +1,78 @@
-"""Where the best readers look: at a sentence's question, and by layer and head."""
+"""Where the best readers look, and which words of a question their answers rest on."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lab.analysis import attention as analysis
-from lab.analysis.attention import Excerpt, FocusChange
+from lab.analysis.attention import QUICK_READINGS, FocusChange, Heads
 from lab.analysis.outputs import outputs_of_run
-from lab.document import Document
+from lab.analysis.trials import scored_types
+from lab.analysis.word_removal import remove_in_sentence, remove_over_corpus, without_each_word
+from lab.document import Document, with_types
 from lab.errors import LabError
+from lab.report.attention_map import attention_figure
 from lab.report.attention_views import ATTENTION_FOLDER, attention_views
 from lab.report.chart import GREY, Chart, new_figure, styled
 from lab.report.context import Report
-from lab.report.plots import heat_map
 from lab.report.section import ReportItem, Section, numbered, register_figure, register_section
-from lab.report.style import COLUMN, PAGE, PLAIN, Style
+from lab.report.style import PAGE, PLAIN, Style
 from lab.report.table import Table
+from lab.report.word_removal import removal_figure
 from lab.runs import load_reader
 from lab.study.results import RunResult, TrialResult
 
 if TYPE_CHECKING:
     from lab.models.attention import Attention
+    from lab.models.reader import Reader
 
-_READINGS = 48  # each goes through two encoders on the CPU; `lab attention focus` takes more
+
+class _Subject(NamedTuple):
+    """A setting, and the run of it that is looked into."""
+
+    name: str
+    run: RunResult
+    model: "Reader"
+    dev: list[Document]
 
 
 @register_section("Attention")
 def attention(report: Report, section: Section) -> None:
-    section.gist = "where a model looks, which is not why it answers as it does"
+    section.gist = "where a model looks, and which words of a question matter"
     for number, (trial, run) in enumerate(_readers(report), 1):
         with report.optional(f"Attention of {trial.label}"):
-            model, documents = load_reader(run.folder.path, "cpu"), _dev_documents(run)
-            example = analysis.example(model, documents)
-            if report.with_text:
-                section.add(_map_item(report, example, trial, numbered("attention", number)))
-                for name, page in attention_views(example).items():
-                    text = f"bertviz's {name.removesuffix('.html').replace('-', ' ')} of {report.name(trial)}"
-                    section.link(f"{ATTENTION_FOLDER}/{run.id}/{name}", text, page)
+            subject = _load(report, trial, run)
+            example = analysis.example(subject.model, subject.dev)
+            change = None
             if example.is_self_attention:
-                change, name = (
-                    analysis.focus(model, documents, _READINGS),
-                    numbered("attention-focus", number),
+                with report.optional(f"Attention by layer and head of {trial.label}"):
+                    change = analysis.focus(subject.model, subject.dev, QUICK_READINGS)
+            if report.with_text:
+                _add_sentence(
+                    report, section, subject, example, change.after.telling if change else Heads(), number
                 )
-                section.add(_focus_item(report, change, trial, name))
+            if change:
+                name = numbered("attention-focus", number)
+                section.add(_focus_item(report, subject, change, name))
                 section.fold(
                     ReportItem(name, focus_table(change), "The same in percent, with standard errors (SE).")
                 )
+
+
+def _add_sentence(
+    report: Report, section: Section, subject: _Subject, example: "Attention", heads: Heads, number: int
+) -> None:
+    section.add(_map_item(report, subject, example, heads, numbered("attention", number)))
+    for name, page in attention_views(example.by_words(), heads).items():
+        if example.is_self_attention or name.startswith("head"):
+            text = f"bertviz's {name.removesuffix('.html').replace('-', ' ')} of {subject.name}"
+            section.link(f"{ATTENTION_FOLDER}/{subject.run.id}/{name}", text, page)
+    with report.optional(f"Word removal for {subject.name}"):
+        section.add(
+            _removal_item(
+                report, subject, example.sentence, example.type, numbered("attention-words", number)
+            )
+        )
 
 
 def _readers(report: Report) -> list[tuple[TrialResult, RunResult]]:
@@ -55,77 +82,102 @@ def _readers(report: Report) -> list[tuple[TrialResult, RunResult]]:
         return []
     best_run = report.results.best_run
     for trial in report.best, *report.real_trials:
-        runs = sorted(trial.runs, key=lambda run: run.id != (best_run and best_run.id))
+        runs = [run for run in trial.runs if not report.types or report.types[0] in scored_types(run)]
+        runs.sort(key=lambda run: run.id != (best_run and best_run.id))
         run = next((run for run in runs if run.folder.has_weights), None)
         if run and (model := trial.records[0].model).reads_questions:
             firsts.setdefault(model.kind, (trial, run))
     return list(firsts.values())
 
 
-def _first_reader(report: Report) -> tuple[TrialResult, RunResult]:
+def _load(report: Report, trial: TrialResult, run: RunResult) -> _Subject:
+    dev = [gold for gold, _ in outputs_of_run(run.folder, "dev").pairs]
+    return _Subject(report.style.quoted(trial.label), run, load_reader(run.folder.path, "cpu"), dev)
+
+
+def _first_reader(report: Report) -> _Subject:
     if not (readers := _readers(report)):
-        raise LabError("Attention needs a reader's weights, and none of these settings has kept them.")
-    return readers[0]
+        raise LabError(
+            "Attention needs the weights of a reader that asks the type, and none of these settings has kept "
+            "them. keep_weights: all keeps every setting's."
+        )
+    return _load(report, *readers[0])
 
 
-def _dev_documents(run: RunResult) -> list[Document]:
-    return [gold for gold, _ in outputs_of_run(run.folder, "dev").pairs]
+def _sentence(report: Report, subject: _Subject) -> "Attention":
+    """The paper's own, or else one from dev."""
+    if report.text is not None:
+        return analysis.attention_of(subject.model, report.text, (report.types or subject.model.types)[0])[0]
+    return analysis.example(
+        subject.model, with_types(subject.dev, report.types[:1]) if report.types else subject.dev
+    )
 
 
 @register_figure("attention")
-def _sentence_item(report: Report) -> ReportItem | None:
+def _paper_map(report: Report) -> ReportItem | None:
     if not report.with_text:
         return None
-    trial, run = _first_reader(report)
-    model = load_reader(run.folder.path, "cpu")
-    if report.text is None:
-        example = analysis.example(model, _dev_documents(run))
-    else:
-        example = analysis.attention_of(model, report.text, (report.types or model.types)[0])[0]
-    return _map_item(report, example, trial, "attention")
+    example = _sentence(report, subject := _first_reader(report))
+    return _map_item(
+        report, subject, example, analysis.telling_heads(subject.model, subject.dev), "attention"
+    )
 
 
 @register_figure("attention-focus")
-def _heads_item(report: Report) -> ReportItem:
-    trial, run = _first_reader(report)
-    change = analysis.focus(load_reader(run.folder.path, "cpu"), _dev_documents(run), _READINGS)
-    return _focus_item(report, change, trial, "attention-focus")
+def _paper_focus(report: Report) -> ReportItem:
+    subject = _first_reader(report)
+    change = analysis.focus(subject.model, subject.dev, QUICK_READINGS)
+    return _focus_item(report, subject, change, "attention-focus")
 
 
-def _map_item(report: Report, example: "Attention", trial: TrialResult, name: str) -> ReportItem:
+@register_figure("attention-words")
+def _paper_removal(report: Report) -> ReportItem | None:
+    """For the paper's sentence if it has one, and else over dev."""
+    if not report.with_text:
+        return None
+    subject = _first_reader(report)
+    type = (report.types or [analysis.example(subject.model, subject.dev).type])[0]
+    if report.text is not None:
+        return _removal_item(report, subject, report.text, type, "attention-words")
+    removal = remove_over_corpus(subject.model, subject.dev, type)
     caption = report.style.say(
-        "A sentence's attention to the question, for {setting}.", setting=report.name(trial)
+        "What removing each word of the question costs on {count} dev sentences, for {setting}.",
+        count=removal.sentences,
+        setting=subject.name,
     )
-    if example.is_self_attention:
-        example, note = example.by_words(), "A word receives the sum of its pieces."
-    else:  # summed, an attention that is nearly even would seem to favour the words of many pieces
-        note = f"Moving {analysis.unevenness(example):.1f}% of a word's attention would make it even."
-    return ReportItem(name, attention_figure(analysis.excerpt(example), report.style), caption, note)
+    return ReportItem("attention-words", removal_figure(removal, report.style), caption)
 
 
-def _focus_item(report: Report, change: FocusChange, trial: TrialResult, name: str) -> ReportItem:
+def _map_item(report: Report, subject: _Subject, example: "Attention", heads: Heads, name: str) -> ReportItem:
+    caption = report.style.say("A sentence's attention to the question, for {setting}.", setting=subject.name)
+    if heads.heads:
+        caption += " " + report.style.say("The heads are those in which mentions stand out most on dev.")
+    return ReportItem(
+        name, attention_figure(analysis.excerpt(example.by_words(), *heads), report.style), caption
+    )
+
+
+def _removal_item(report: Report, subject: _Subject, text: str, type: str, name: str) -> ReportItem | None:
+    """None for a question of one word."""
+    if not without_each_word(subject.model.questions[type], subject.model.language)[1:]:
+        return None
+    caption = report.style.say(
+        "The answers in one sentence when a word is removed from the question, for {setting}.",
+        setting=subject.name,
+    )
+    return ReportItem(
+        name, removal_figure(remove_in_sentence(subject.model, text, type), report.style), caption
+    )
+
+
+def _focus_item(report: Report, subject: _Subject, change: FocusChange, name: str) -> ReportItem:
     caption = report.style.say(
         "How much more attention gold mentions give to the question than other words do, for {setting}.",
-        setting=report.name(trial),
+        setting=subject.name,
     )
     return ReportItem(
         name, focus_figure(change, report.style), caption, f"Over {change.readings} dev readings."
     )
-
-
-@styled()
-def attention_figure(excerpt: Excerpt, style: Style = PLAIN) -> Chart:
-    """Figure 1 of Rozhkov and Loukachevitch, with the text in rows and the question in columns."""
-    width = style.inches(COLUMN if len(excerpt.question) <= 10 else PAGE)
-    figure = heat_map(
-        100 * excerpt.weights, excerpt.text, excerpt.question, width, scale=style.say("Attention, %")
-    )
-    *bands, _ = figure.axes
-    bands[0].set(
-        ylabel=style.say("Text"), title=excerpt.source.capitalize() if style.language == "en" else ""
-    )
-    bands[-1].set_xlabel(style.say("Question for {type}", type=style.name(excerpt.type)))
-    return Chart(figure)
 
 
 @styled()

@@ -24,6 +24,7 @@ from lab.report.table import Cell, Table
 from lab.scoring import TypeScores
 
 _MOST_TYPES, _MOST_TYPES_IN_A_COLUMN = 30, 10
+_MOST_OTHERS_BROWSED = 3
 _KIND_COLOURS = {
     "correct": "#c9d3dc",
     "wrong span": COLOURS[4],
@@ -63,8 +64,11 @@ def mistakes(report: Report, section: Section) -> None:
     if report.settings(best).model.asked != "all" and not report.study.type_folds:
         section.add("Its gold has only the types that it asks, so depth and confusion ignore the others.")
     if report.with_text:
-        page = spans_page(outputs, f"{best.label}, seed {best.runs[0].seed}")
-        section.link("mistakes/spans.html", "Browse gold against predicted spans", page)
+        others = [trial for trial in report.real_trials if trial.label != best.label][:_MOST_OTHERS_BROWSED]
+        browsed = {report.name(best): outputs}
+        browsed |= {report.name(trial): trial_outputs(trial, report.split) for trial in others}
+        text = "Browse the mistakes" + (", and what each setting fixed or broke" if others else "")
+        section.link("mistakes/spans.html", text, spans_page(browsed))
     for name, figure in mistake_figures(found, report.style).items():
         section.add(ReportItem(name, figure, _FIGURE_CAPTIONS[name], _NOTES.get(name, "")))
     for name, table in mistake_tables(found).items():

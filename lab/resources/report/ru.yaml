@@ -149,7 +149,6 @@ Training loss: Функция потерь
 Training mentions: Упоминаний в train
 Not found, %: Не найдено, %
 Predicted, % of the row: Предсказано, % строки
-Attention, %: Внимание, %
 Text: Текст
 "Question for {type}": "Вопрос для {type}"
 Layer: Слой
@@ -276,3 +275,22 @@ Training mentions by type. Head, body and tail hold about 80%, 15% and 5% of the
   Упоминания в train по типам. На голову, середину и хвост приходится около 80%, 15% и 5%.
 "As read by the first run of {setting}.": "По данным первого запуска {setting}."
 The question for each type.: Вопрос для каждого типа.
+Attention per piece, %: Внимание на подслово, %
+the model's answers: ответы модели
+gold mentions: эталонные упоминания
+the model finds nothing: модель ничего не находит
+The reader's own attention: Собственное внимание модели
+All layers: Все слои
+all heads: все головы
+"head {numbers}": "голова {numbers}"
+"heads {numbers}": "головы {numbers}"
+nearly even: почти равномерно
+(nothing): (ничего)
+Removed: Убрано
+"Confidence as {type}, %, shaded by its change": "Уверенность для {type}, %; цвет — её изменение"
+"Change in average precision of {type}, points": "Изменение средней точности для {type}, пункты"
+The heads are those in which mentions stand out most on dev.: Показаны головы, в которых упоминания сильнее всего выделяются на dev.
+"The answers in one sentence when a word is removed from the question, for {setting}.":
+  "Ответы в одном предложении, когда из вопроса убрано одно слово, для {setting}."
+"What removing each word of the question costs on {count} dev sentences, for {setting}.":
+  "Цена удаления каждого слова вопроса для {setting} (предложений из dev: {count})."
