@@ -90,7 +90,7 @@ def full_precision(device: torch.device) -> torch.autocast:
 
 def batch_pieces(device: torch.device, width: int) -> int:
     """For prediction: what suits a CPU's caches, or what keeps a GPU busy for longer than Python takes."""
-    return 2048 if device.type == "cpu" else 2**24 // max(256, width)
+    return 2048 * 384 // max(384, width) if device.type == "cpu" else 2**24 // max(256, width)
 
 
 def filler_rows(rows: int, sizes_per_doubling: int) -> int:

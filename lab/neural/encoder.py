@@ -27,7 +27,6 @@ _LEAST_STEPS_REPLAYED = 100
 
 class Encoder(nn.Module):
     def __init__(self, name: str, saved: bool = False) -> None:
-        """A folder that the lab `saved` is never unpickled."""
         super().__init__()
         config = (
             pretrained.read_saved(name, "config.json") if saved else pretrained.load_config(name).to_dict()
@@ -38,7 +37,7 @@ class Encoder(nn.Module):
             self.transformer = SavedBert(Path(name), config)
         else:
             attention = attend_within_sequences if self.is_packed else None
-            self.transformer = pretrained.load_network(name, attention, use_safetensors=saved or None)
+            self.transformer = pretrained.load_network(name, attention, saved)
         self.width: int = self.transformer.config.hidden_size
         self._first_position = _first_position(self.transformer)
         self._replays: dict[int, Replays] | None = None  # by the number of layers averaged
@@ -67,9 +66,8 @@ class Encoder(nn.Module):
             output, is_piece = self._read_padded(packed, None, output_hidden_states=True)
             return output.hidden_states[layer][is_piece]
         tensors = self._lay_out(packed, Shape.close_to(packed.lengths))
-        return self._read_packed(*tensors, output_hidden_states=True).hidden_states[layer][
-            0, : len(packed.pieces)
-        ]
+        with _first_layers(self.transformer, layer):
+            return self._packed_states(*tensors, layers=1)[: len(packed.pieces)]
 
     def attention(self, packed: Packed, added: torch.Tensor | None = None) -> list[torch.Tensor]:
         """Each sequence's attention, [layers, heads, pieces, pieces]."""
@@ -170,6 +168,17 @@ def _first_position(transformer: nn.Module) -> int:
     table = getattr(getattr(transformer, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
     return 0 if padding is None else padding + 1
+
+
+@contextmanager
+def _first_layers(transformer: nn.Module, count: int) -> Iterator[None]:
+    """Meanwhile, it has only so many. Each packed family keeps them in a list called `layer`."""
+    stack: Any = next(module for module in transformer.modules() if hasattr(module, "layer"))
+    layers, stack.layer = stack.layer, stack.layer[:count]
+    try:
+        yield
+    finally:
+        stack.layer = layers
 
 
 def _mean_states(output: Any, layers: int) -> torch.Tensor:

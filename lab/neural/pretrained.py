@@ -19,14 +19,17 @@ from lab.neural.revisions import pin, split_revision, unusable
 Loaded = TypeVar("Loaded")
 _LEAST_CASED_SHARE = 0.02  # of a cased vocabulary's pieces; an uncased one has only the likes of [CLS]
 _THAI_SPACE = "<_>"
+_checked: dict[object, Any] = {}  # the last network that was checked, until a training takes it
 
 
 def cached_by_encoder(load: Callable[[str], Loaded]) -> Callable[[str], Loaded]:
     """Load once for each name, but again when a folder's files have been replaced."""
     cached = lru_cache(maxsize=4)(lambda name, stamps: load(name))
-    return lambda name: cached(
-        name, frozenset((file, file.stat().st_ctime_ns) for file in Path(name).glob("*"))
-    )
+    return lambda name: cached(name, _stamps(name))
+
+
+def _stamps(name: str) -> frozenset[tuple[Path, int]]:
+    return frozenset((file, file.stat().st_ctime_ns) for file in Path(name).glob("*"))
 
 
 @contextmanager
@@ -109,14 +112,22 @@ def with_thai_spaces(backend: Tokenizer) -> Tokenizer:
     return Tokenizer.from_str(backend.to_str())  # only a copy forgets that the piece was special
 
 
-def load_network(name: str, attention: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`attention` takes the place of the library's own."""
-    from torch import nn
-    from transformers import AttentionInterface, AutoModel
+def load_network(name: str, attention: Callable[..., Any] | None = None, saved: bool = False) -> Any:
+    """`attention` takes the place of the library's own. A folder that the lab `saved` is never unpickled."""
+    from transformers import AttentionInterface
 
+    checked = None if saved else _checked.pop((name, _stamps(name)), None)
+    network = _read_network(name, use_safetensors=saved or None) if checked is None else checked
     if attention:
         AttentionInterface.register("packed", attention)
-        options["attn_implementation"] = "packed"
+        network.config._attn_implementation = "packed"
+    return network
+
+
+def _read_network(name: str, **options: Any) -> Any:
+    from torch import nn
+    from transformers import AutoModel
+
     network, report = _fetch(
         AutoModel.from_pretrained, name, dtype="float32", output_loading_info=True, **options
     )
@@ -141,4 +152,5 @@ def eager_attention(network: Any) -> Iterator[None]:
 
 @cached_by_encoder
 def check_weights(name: str) -> None:
-    load_network(name)
+    _checked.clear()
+    _checked[name, _stamps(name)] = _read_network(name)

@@ -21,14 +21,14 @@ class TrainingSettings(Settings):
     epochs: int | None = Field(
         None,
         ge=0,
-        description="Passes over train, or 0 to score a trunk as it is; by default 4 for `joint`, 6 for the"
-        " other kinds and 2 from a trunk, or more on a small corpus, to make up 600, 400 and 36 steps.",
+        description="Passes over train, or 0 to score a trunk as it is; by default a few, or more on a small"
+        " corpus, to make up enough steps.",
     )
     batch_size: int | None = Field(
         None,
         ge=1,
-        description="Readings in a step; by default 32 pairs of question and window for `joint` and 16 "
-        "windows for the other kinds, half as many from a trunk, and fewer where windows join sentences.",
+        description="Readings in a step; by default 32 pairs of question and window, or 16 lone windows, "
+        "half as many from a trunk, and fewer where windows join sentences.",
     )
     micro_batches: Annotated[int, Off(1)] = Field(
         1,
@@ -84,8 +84,7 @@ class TrainingSettings(Settings):
         None,
         gt=0,
         description="An epoch reads every answer once, and so many readings without one for each, in place "
-        "of `rare_repeats` and `unanswerable`; from a trunk the default is 3 for `joint` and 1.5 for "
-        "`one_pass`.",
+        "of `rare_repeats` and `unanswerable`; a run that adapts a trunk always has some.",
     )
     unlabelled_weight: Annotated[float, Off(1)] = Field(
         1, gt=0, le=1, description="What a word outside every labelled mention weighs in `joint`'s loss."

@@ -9,6 +9,7 @@ from torch import nn
 from transformers import AutoConfig, AutoModel
 
 from lab.errors import LabError
+from lab.neural import pretrained
 from lab.neural.batching import Packed
 from lab.neural.dropout import dropout, set_dropout
 from lab.neural.encoder import Encoder, learning_only
@@ -63,6 +64,27 @@ def test_a_saved_encoder_reads_learns_and_saves_as_the_one_it_came_from(family, 
     for saved in True, False:
         found = step(Encoder(str(tmp_path / "twice"), saved))
         torch.testing.assert_close(found, expected, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("family", [*FAMILIES, "modernbert"])
+def test_a_lower_layers_states_are_the_librarys(family, encoder_of, tmp_path):
+    reference = AutoModel.from_pretrained(encoder_of(family)).eval()
+    expected = reference(torch.tensor([[2, 7, 3, *TEXTS[0], 3]]), output_hidden_states=True).hidden_states
+    Encoder(encoder_of(family)).save(tmp_path)
+    for encoder in Encoder(encoder_of(family)), Encoder(str(tmp_path), saved=True):
+        for layer in 1, 2:
+            found = encoder.states_after(PACKED, layer)[: PACKED.lengths[0]]
+            torch.testing.assert_close(found, expected[layer][0], atol=1e-5, rtol=1e-4)
+
+
+def test_the_weights_that_were_checked_go_to_one_training(tmp_path, monkeypatch):
+    name, read, reads = str(build_family(tmp_path, "bert")), pretrained._read_network, []
+    monkeypatch.setattr(pretrained, "_read_network", lambda *a, **k: reads.append(a) or read(*a, **k))
+    pretrained.check_weights(name)
+    first = Encoder(name)
+    assert len(reads) == 1
+    second = Encoder(name)
+    assert second.transformer is not first.transformer and torch.equal(second(PACKED), first(PACKED))
 
 
 def test_an_encoder_with_the_old_names_of_norms_opens_once_saved(tiny_bert, tmp_path):

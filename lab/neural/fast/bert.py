@@ -105,8 +105,8 @@ class SavedBert(nn.Module):
         self.config = SimpleNamespace(**config)
         with torch.device("meta"):
             self.embeddings = _Embeddings(self.config)
-            self.layers = [_Layer(self.config) for _ in range(self.config.num_hidden_layers)]
-            self.encoder = nn.ModuleDict({"layer": nn.ModuleList(self.layers)})
+            layers = nn.ModuleList(_Layer(self.config) for _ in range(self.config.num_hidden_layers))
+            self.encoder = nn.ModuleDict({"layer": layers})
         try:
             weights = load_file(folder / "model.safetensors")
             self.load_state_dict({_current_name(name): weights[name] for name in weights}, assign=True)
@@ -129,7 +129,7 @@ class SavedBert(nn.Module):
         words = self.get_input_embeddings()(input_ids) if inputs_embeds is None else inputs_embeds
         states = self.embeddings(words, token_type_ids, position_ids)
         kept_states = [states]
-        for layer in self.layers:
+        for layer in self.encoder["layer"].children():
             states = layer(states, grid=grid, kept_weights=kept_weights)
             if output_hidden_states:
                 kept_states.append(states)

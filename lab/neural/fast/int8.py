@@ -8,6 +8,7 @@ from torch import nn
 
 # A CPU without VNNI adds pairs of products in 16 bits, which one more bit of weight would overflow.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
+_VALUES_IN_CACHE = 2**17
 
 
 class Int8Linear(nn.Module):
@@ -28,7 +29,10 @@ class Int8Linear(nn.Module):
         largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
         scales = largest.clamp(min=1e-12) / _LARGEST_INPUT
         zero = _LARGEST_INPUT + 1
-        levels = torch.addcdiv(rows.new_tensor(zero + 0.5), rows, scales).to(torch.uint8)
+        levels = torch.empty(rows.shape, dtype=torch.uint8)
+        at_once = _VALUES_IN_CACHE // rows.shape[1] + 1
+        for part, factors, into in zip(*(whole.split(at_once) for whole in (rows, 1 / scales, levels)), strict=True):
+            into.copy_((part * factors).add_(zero + 0.5))
         output = torch.ops.onednn.qlinear_pointwise(
             levels,
             1.0,
