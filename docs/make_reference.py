@@ -10,15 +10,16 @@ from pydantic.fields import FieldInfo
 
 from lab.corpus.settings import CorpusFile
 from lab.models import DEFAULT_KIND, MODELS, CommonSettings
+from lab.report.paper import Paper
 from lab.runs.settings import RunSettings
 from lab.study.schema import StudyFile
 
 PAGE = Path(__file__).with_name("reference.md")
 _OPENING = """# Settings
 
-This page is generated from the settings classes by `make reference`. A path is relative to the file that holds it.
-`--set PATH=VALUE` overrides any setting, as in `--set model.training.epochs=4`. An empty default is absent, or is
-fitted to the corpus and the encoder.
+`make reference` generates this page from the settings classes. A path is relative to the file that holds it.
+`--set PATH=VALUE` overrides any setting, as in `--set model.training.epochs=4`. An empty default is absent,
+or is fitted to the corpus and the encoder.
 """
 
 
@@ -28,8 +29,11 @@ def reference() -> str:
     sections = [
         _OPENING,
         *_sections("A study file", "", StudyFile, described),
+        *_sections("`paper`", "paper.", Paper, described),
         *_sections("A run file, or a study's `base`", "", RunSettings, described),
-        *_sections(f"`model`, as `{DEFAULT_KIND}` takes it", "model.", default_model, described),
+        *_sections(
+            f"`model.kind: {DEFAULT_KIND}`, the default", "model.", default_model, described, "", ["kind"]
+        ),
     ]
     for kind, entry in MODELS.items():
         if kind != DEFAULT_KIND:

@@ -1,5 +1,6 @@
 """The `lab` command."""
 
+import gc
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -84,6 +85,7 @@ def _load_plugins(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # by default a sixth of importing torch goes to collections
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, TextIOWrapper):  # a console's encoding may lack a letter of the user's text
             stream.reconfigure(errors="backslashreplace")

@@ -14,21 +14,18 @@ from lab.cli.common import (
     printable,
     show_progress,
 )
-from lab.config import parse_overrides, validate
-from lab.study.wordings.settings import SearchSettings
+from lab.study.wordings import DEFAULT_CANDIDATES
 
 if TYPE_CHECKING:
     from lab.study.wordings.outcome import SearchOutcome
     from lab.study.wordings.support import TypeOutcome
-
-_DEFAULTS = SearchSettings()
 
 
 def search(
     study: Annotated[Path, typer.Argument(help="A study file whose base has a trunk.")],
     candidates: Annotated[
         int, typer.Option(help="How many wordings of each type to score. A higher number goes on.")
-    ] = _DEFAULTS.candidates,
+    ] = DEFAULT_CANDIDATES,
     phrases: Annotated[
         Path | None, typer.Option(help="Your own phrases: YAML lists by type, or a table of type and phrase.")
     ] = None,
@@ -43,7 +40,9 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Look for each type's best wording on a trunk, check it on held-out documents, and write its study."""
+    from lab.config import parse_overrides, validate
     from lab.study.wordings.search import search_wordings
+    from lab.study.wordings.settings import SearchSettings
 
     values = {"candidates": candidates, "phrases": phrases, "use_dev": use_dev}
     rivals = [{"template": template} for template in against or ()]

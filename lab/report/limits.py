@@ -61,8 +61,9 @@ def _doubts(report: Report) -> Iterator[str]:
         if (found := report.analysis.disagreement()) and found.disagree:
             yield precision_recall.disagreement_summary(report, found)
     if control_kind(top := report.results.ranked[0]):
+        score = written(top.score(report.metric), 1)
         yield (
-            f"No setting scores above {report.style.quoted(top.label)}, at {written(top.score(report.metric), 1)}. "
+            f"No setting scores above {report.style.quoted(top.label)}, at {score}. "
             "Its questions are altered on purpose, so it is no setting to use."
         )
     records = [record for trial in report.real.ranked for record in trial.records]
@@ -79,7 +80,8 @@ def _selection(report: Report) -> str:
         chosen.append("the winner")
     flattery = f"Dev chose {' and '.join(chosen)}, so its scores run high. " if chosen else ""
     if test := best.score(report.metric, "test"):
-        return f"{flattery}On test, which chose nothing, {report.style.quoted(best.label)} scores {written(test, 1)}."
+        name = report.style.quoted(best.label)
+        return f"{flattery}On test, which chose nothing, {name} scores {written(test, 1)}."
     return f"{flattery}Test was not scored."
 
 

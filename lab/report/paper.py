@@ -42,7 +42,7 @@ class Specification(Settings):
     )
     columns: list[Text] = Field(
         [],
-        description="A table's columns after the first, by heading or score; one ending in `?` may be absent.",
+        description="The columns after the first, by heading or score; one ending in `?` may be absent.",
     )
     types: list[Text] = Field([], description="The entity types to show, in order.")
     order: Literal["score", "study"] = Field(

@@ -76,7 +76,7 @@ def test_a_study_of_shots_answers_with_a_curve_from_zero(curve, draw):
     assert "is highest at every number of shots" in highest and f"{zero_shot:.1f} at k = 0" in highest
     assert lead.startswith("Its lead over “names_alone” is +")
     chart = make(curve, "figure", "score-by-k", {"width": "column"}).content
-    assert [line.get_ydata()[0] for line in chart.figure.axes[0].lines][0] == zero_shot
+    assert chart.figure.axes[0].lines[0].get_ydata()[0] == zero_shot
     assert {"0", "1", "5", "names_alone"} <= {text.get_text() for text, _ in drawn_texts(chart)}
     assert not text_faults(chart)
 
