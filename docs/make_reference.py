@@ -1,7 +1,7 @@
 """Write reference.md from the settings classes. Run it after changing a setting: `make reference`."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -23,67 +23,52 @@ or is fitted to the corpus and the encoder.
 """
 
 
+class Reference:
+    """Describes each group of settings once, and a key that several groups share where it first occurs."""
+
+    def __init__(self) -> None:
+        self.parts = [_OPENING]
+        self._groups: set[type[BaseModel]] = {CommonSettings}
+        self._rows: set[str] = set()
+
+    def add(self, title: str, prefix: str, settings: type[BaseModel]) -> None:
+        """The group's table, and then those of the groups inside it."""
+        self._groups.add(settings)
+        left_out = ("kind", *settings.refused_keys) if issubclass(settings, CommonSettings) else ()
+        fields = {key: field for key, field in settings.model_fields.items() if key not in left_out}
+        rows = {key: _row(key, field) for key, field in fields.items()}
+        shared = ", ".join(f"`{key}`" for key, row in rows.items() if row in self._rows)
+        own = "".join(row for row in rows.values() if row not in self._rows)
+        self._rows.update(rows.values())
+
+        self.parts.append(f"## {title}\n")
+        if note := f"{getattr(settings, 'summary', '')} {shared and f'As above: {shared}.'}".strip():
+            self.parts.append(f"{note}\n")
+        if own:
+            self.parts.append(f"| Key | Default | Meaning |\n|---|---|---|\n{own}")
+
+        # A group that is also used deeper down stands under its shortest path.
+        inner: dict[type[BaseModel], str] = {}
+        for key, field in fields.items():
+            for group in _groups_in(field.annotation):
+                if group not in self._groups:
+                    inner[group] = key
+                    self._groups.add(group)
+        for group, key in inner.items():
+            self.add(f"`{prefix}{key}`", f"{prefix}{key}.", group)
+
+
 def reference() -> str:
-    described: set[type[BaseModel]] = {CommonSettings}
-    default_model = MODELS[DEFAULT_KIND].settings
-    sections = [
-        _OPENING,
-        *_sections("A study file", "", StudyFile, described),
-        *_sections("`paper`", "paper.", Paper, described),
-        *_sections("A run file, or a study's `base`", "", RunSettings, described),
-        *_sections(
-            f"`model.kind: {DEFAULT_KIND}`, the default", "model.", default_model, described, "", ["kind"]
-        ),
-    ]
+    page = Reference()
+    page.add("A study file", "", StudyFile)
+    page.add("`paper`", "paper.", Paper)
+    page.add("A run file, or a study's `base`", "", RunSettings)
+    page.add("`corpus.yaml`, beside a corpus's files", "", CorpusFile)
+    page.add(f"`model.kind: {DEFAULT_KIND}`, the default", "model.", MODELS[DEFAULT_KIND].settings)
     for kind, entry in MODELS.items():
         if kind != DEFAULT_KIND:
-            sections += _other_kind(kind, entry.settings, default_model, described)
-    sections += _sections("`corpus.yaml`, beside a corpus's files", "", CorpusFile, described)
-    return "\n".join(sections)
-
-
-def _other_kind(
-    kind: str,
-    settings: type[CommonSettings],
-    default_model: type[CommonSettings],
-    described: set[type[BaseModel]],
-) -> Iterator[str]:
-    """Only what differs from the default kind."""
-    usual = default_model.model_fields
-    shared = [
-        key
-        for key, field in settings.model_fields.items()
-        if key in usual and _row(key, field) == _row(key, usual[key])
-    ]
-    taken = ", ".join(f"`{key}`" for key in shared if key not in settings.refused_keys)
-    note = f"{settings.summary} It takes {taken} as above."
-    yield from _sections(f"`model.kind: {kind}`", "model.", settings, described, note, [*shared, "kind"])
-
-
-def _sections(
-    title: str,
-    prefix: str,
-    settings: type[BaseModel],
-    described: set[type[BaseModel]],
-    note: str = "",
-    left_out: Iterable[str] = (),
-) -> Iterator[str]:
-    """The group's table, and then those of the groups inside it that have none yet."""
-    described.add(settings)
-    fields = {key: field for key, field in settings.model_fields.items() if key not in left_out}
-    rows = "".join(_row(key, field) for key, field in fields.items())
-    table = f"| Key | Default | Meaning |\n|---|---|---|\n{rows}" if rows else ""
-    yield "\n".join(filter(None, [f"## {title}\n", note and f"{note}\n", table]))
-    # Shallow groups first, so that one which is used twice stands under its shortest path.
-    inner = {
-        group: key
-        for key, field in reversed(fields.items())
-        for group in _groups_in(field.annotation)
-        if group not in described
-    }
-    described.update(inner)
-    for group, key in reversed(inner.items()):
-        yield from _sections(f"`{prefix}{key}`", f"{prefix}{key}.", group, described)
+            page.add(f"`model.kind: {kind}`", "model.", entry.settings)
+    return "\n".join(page.parts)
 
 
 def _groups_in(annotation: Any) -> Iterator[type[BaseModel]]:
