@@ -14,13 +14,20 @@ from lab.corpus.folders import entries, files_under
 from lab.corpus.formats import runne
 from lab.corpus.formats.table import Format, Sample, choose_format, claims_suffix, recognised_format
 from lab.corpus.settings import CorpusFile, ReadSettings
-from lab.corpus.splits import SPLITS, UNSPLIT, hints_at_split, split_called, split_mentioned, splits_among
+from lab.corpus.splits import (
+    SPLITS,
+    UNSPLIT,
+    are_shards,
+    hints_at_split,
+    is_original,
+    names_a_shard,
+    split_called,
+    split_mentioned,
+    splits_among,
+)
 from lab.errors import LabError, suggest
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e)(\.\w+)?|.*\.conf|ners\.txt|.*corpus\.yaml", re.IGNORECASE)
-_DERIVED = re.compile(r"(?<![^\W_])(pred(s|ict\w*)?|submission|output|copy|копия)(?![^\W\d_])", re.IGNORECASE)
-_SHARD = re.compile(r"\d-of-\d|part|shard|chunk")
-_ALTERNATIVE = re.compile(r"shot|seed|fold|way|run|\bv\d|_v\d")
 _OFTEN_METADATA = (".json", ".tsv")
 _NAME_THE_SPLITS = (
     f"Name each split's files in {FILE_NAME}, as in splits: {{train: [a.tsv, b.tsv], test: c.tsv}}."
@@ -57,16 +64,16 @@ def find_layout(
     said: Mapping[str, Any],
     *,
     pooled: bool = False,
-    inherits: bool = True,
+    predicted: bool = False,
     ignores: Callable[[Path], bool] = lambda file: False,
 ) -> Layout:
     """`said` overrules any corpus.yaml. `pooled` is for a caller who wants the texts, whatever their splits.
 
-    A path that `inherits` is also described by the corpus.yaml of the folder that it is in.
+    A path is also described by the corpus.yaml of the folder that it is in, unless it is `predicted`.
     """
     if not path.exists():
         raise LabError(f"{path} does not exist.{_hint(path)}")
-    search = _Search(path, validate(ReadSettings, said, "--read"), inherits, ignores)
+    search = _Search(path, validate(ReadSettings, said, "--read"), predicted, ignores)
     named = search.named_parts(path) if path.is_dir() else {}
     if path.is_dir() and not named and not pooled:
         named = search.parts_below(path)
@@ -87,14 +94,14 @@ def find_layout(
 
 class _Search:
     def __init__(
-        self, top: Path, said: ReadSettings, inherits: bool, ignores: Callable[[Path], bool]
+        self, top: Path, said: ReadSettings, predicted: bool, ignores: Callable[[Path], bool]
     ) -> None:
-        self._said, self._ignores = said, ignores
+        self._said, self._predicted, self._ignores = said, predicted, ignores
         self.releases: list[Path] = []  # folders whose every file is accounted for
         self.descriptions: dict[Path, CorpusFile | None] = {}
         self._top = top
         own = self._description(top)
-        inherited = self._inherited_description(top, has_own=bool(own)) if inherits else None
+        inherited = None if predicted else self._inherited_description(top, has_own=bool(own))
         self._folder_settings = {
             top: (inherited.reading() if inherited else {}) | (own.reading() if own else {})
         }
@@ -141,8 +148,9 @@ class _Search:
         labels = {path for path in paths if path.suffix.lower() == ".ann"}
         rank_of_brat = _rank_of_brat(labels)
         splits = splits_among({_name(path) for path in paths})
-        originals = {name: split for name, split in splits.items() if not _DERIVED.search(name)}
-        splits = originals or splits
+        splits = {
+            name: split for name, split in splits.items() if is_original(name, self._predicted)
+        } or splits
         ranked: dict[str, dict[int, list[Path]]] = defaultdict(lambda: defaultdict(list))
         for path in paths:
             split = splits.get(_name(path))
@@ -266,30 +274,20 @@ def _refuse_shared_files(folder: Path, parts: Parts) -> None:
 def _best_named(paths: list[Path]) -> list[Path]:
     """test.tsv wins over test_predictions.tsv and test (1).tsv, while train-1 and train-2 are shards."""
     if exact := [path for path in paths if split_called(_name(path))]:
-        best, are_shards = exact, False
+        best, is_joined = exact, False
     else:
         names = "|".join(re.escape(_name(path)) for path in paths)
         best = [path for path in paths if not re.match(rf"(?:{names})(?![\W_]?\d)[\W_]", _name(path))]
-        are_shards = _are_shards([path.name.lower() for path in best])
-    if len(best) > 1 and not are_shards:
+        is_joined = are_shards([path.name for path in best])
+    if len(best) > 1 and not is_joined:
         raise LabError(f"{best[0]} and {best[1]} name the same split. {_NAME_THE_SPLITS}")
     return best
-
-
-def _are_shards(names: list[str]) -> bool:
-    """train_5 and train_10, or train_seed1 and train_seed2, are to be chosen from and not joined."""
-    if len({re.sub(r"\d+", "0", name) for name in names}) > 1:
-        return False
-    numbers = zip(*([*map(int, re.findall(r"\d+", name))] for name in names), strict=True)
-    varying = [sorted(column) for column in numbers if len(set(column)) > 1]
-    count_up = varying in ([[*range(len(names))]], [[*range(1, len(names) + 1)]])
-    return bool(_SHARD.search(names[0]) or (count_up and not _ALTERNATIVE.search(names[0])))
 
 
 def _refuse_folds(parts: Parts) -> None:
     """Where train_1 and train_2 have a test_1 and a test_2, each may hold the other's test."""
     train, held_out = parts.get("train", []), parts.get("test") or parts.get("dev", [])
-    if len(train) == len(held_out) > 1 and not _SHARD.search(train[0].name.lower()):
+    if len(train) == len(held_out) > 1 and not names_a_shard(train[0].name):
         raise LabError(
             f"{train[0]} and {train[1]} may be folds, and not parts of one split. {_NAME_THE_SPLITS}"
         )

@@ -79,7 +79,7 @@ def read_predictions(
 ) -> tuple[Document, ...]:
     """Predictions in any format. A file of labels alone, such as a submission, takes the gold's texts."""
     # What a folder says of its gold's columns must not pick the gold out of a file of predictions in it.
-    layout = find_layout(Path(path), said, inherits=False)
+    layout = find_layout(Path(path), said, predicted=True)
     if len(layout.splits) > 1 and split is None:
         raise LabError(f"{path} has the splits {', '.join(layout.splits)}. Choose one with --split.")
     name = (

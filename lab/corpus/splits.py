@@ -19,6 +19,10 @@ _HINT = re.compile(
     r"|(?<![a-z])(eval|trn|tst)|^(support|query)\."
     r"|обуч|валид|проверк|(?<!про)тест|训练|測試|测试|验证|訓練|テスト|entrena|entraîn|treino|prueba"
 )
+_PREDICTIONS = re.compile(r"(?<![^\W_])(pred(s|ict\w*)?|submission|output)(?![^\W\d_])", re.IGNORECASE)
+_COPY = re.compile(r"\b(copy|копия)\b", re.IGNORECASE)
+_SHARD = re.compile(r"\d-of-\d|part|shard|chunk")
+_ALTERNATIVE = re.compile(r"shot|seed|fold|way|run|\bv\d|_v\d")
 
 
 def split_called(name: str) -> str | None:
@@ -45,6 +49,25 @@ def splits_among(names: Collection[str]) -> dict[str, str]:
 def hints_at_split(name: str) -> bool:
     """Whether a name such as `mytest` or `heldout` may stand for a split."""
     return bool(_HINT.search(name.lower()))
+
+
+def is_original(name: str, predicted: bool) -> bool:
+    """Where gold, its copies and predictions share a folder, none may pass for another."""
+    return not _COPY.search(name) and bool(_PREDICTIONS.search(name)) == predicted
+
+
+def names_a_shard(name: str) -> bool:
+    return bool(_SHARD.search(name.lower()))
+
+
+def are_shards(names: list[str]) -> bool:
+    """train_5 and train_10, or train_seed1 and train_seed2, are to be chosen from and not joined."""
+    if len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+        return False
+    numbers = zip(*([*map(int, re.findall(r"\d+", name))] for name in names), strict=True)
+    varying = [sorted(column) for column in numbers if len(set(column)) > 1]
+    count_up = varying in ([[*range(len(names))]], [[*range(1, len(names) + 1)]])
+    return names_a_shard(names[0]) or (count_up and not _ALTERNATIVE.search(names[0].lower()))
 
 
 def choose_split(name: str, available: Collection[str]) -> str:

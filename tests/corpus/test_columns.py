@@ -77,7 +77,11 @@ def test_a_table_with_two_readings_is_shown_and_can_be_settled(tmp_path, content
 
 @pytest.mark.parametrize(
     "content",
-    [table(WORDS, "B-NP I-NP B-VP B-NP O"), table(WORDS, "NNP NNP VBD NNP RB", "(PER* *) * (LOC) *")],
+    [
+        table(WORDS, "B-NP I-NP B-VP B-NP O"),
+        table(WORDS, "NNP NNP VBD NNP RB", "(PER* *) * (LOC) *"),
+        table(NUMBERS, WORDS, "NE=P_1 NE=P_1-ps_2 _ NE=gu_3 _"),
+    ],
 )
 def test_columns_that_are_no_entity_tags_are_never_taken_for_them(tmp_path, content):
     with pytest.raises(LabError, match="no column is sure"):

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from lab.config import validate
-from lab.corpus import convert, load_corpus, read_corpus, stream_documents, write_documents
+from lab.corpus import convert, load_corpus, read_corpus, read_predictions, stream_documents, write_documents
 from lab.corpus.corpus import types_in
 from lab.corpus.reading import inputs_of
 from lab.corpus.sameness import text_key
@@ -101,6 +101,12 @@ def test_a_file_beside_the_gold_is_named_and_not_joined(tmp_path, stray):
 def test_predictions_never_stand_in_for_a_missing_split(tmp_path):
     write(tmp_path, "train.tsv", "dev.tsv", "test_predictions.tsv")
     assert list(read_corpus(tmp_path).splits) == ["train", "dev"]
+
+
+def test_gold_never_stands_in_for_the_predictions_beside_it(tmp_path):
+    write(tmp_path, "test.tsv", "test_predictions.tsv")
+    found = read_predictions(tmp_path, read_corpus(tmp_path).split("test"), on_note=print)
+    assert found[0].text.startswith("test_predictions")
 
 
 def test_folds_are_not_joined_as_shards_are(tmp_path):

@@ -56,6 +56,7 @@ RECORDS = {
     "brat's lines": {"text": TEXT, "entities": ["T1\tPER 0 8\tAda Moss", "T2\tLOC 14 20\tEskley"]},
     "spans in strings": {"text": TEXT, "entities": ["0 8 PER", "14 20 LOC"]},
     "beside predictions": {"tokens": TOKENS, "ner_tags": TAGS, "predictions": ["O"] * 5},
+    "lemmas and links": {"tokens": TOKENS, "tags": TAGS, "lemmas": ["O"] * 5, "links": [[0, 2, "Q1"]]},
     "cluener": {"text": TEXT, "label": {"PER": {"Ada Moss": [[0, 7]]}, "LOC": {"Eskley": [[14, 19]]}}},
 }
 

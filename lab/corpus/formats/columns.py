@@ -48,7 +48,7 @@ class Table:
         named = [*(layers or ()), *([word] if word else [])]
         if max(named, default=0) > self._width or len(set(named)) < len(named):
             self._stop(f"it has {self._width} columns, and word_column and tag_columns name {named}.")
-        for column in range(2, self._width):
+        for column in range(max(2, word or 0), self._width):
             self._take_tags_from_attributes(column)
         self.tag_columns = self._find_tags(word) if layers is None else [column - 1 for column in layers]
         self.word_column = word - 1 if word else self._find_words()
@@ -91,9 +91,7 @@ class Table:
             return  # these are words, and one happens to have an equals sign
         said = self.reading.settings.label_key
         keys = [
-            key
-            for key, cells in values.items()
-            if (key == said if said else key.lower() in _ENTITY_ATTRIBUTES or _are_entity_tags(cells))
+            key for key, cells in values.items() if (key == said if said else _are_entity_tags(key, cells))
         ]
         if len(keys) > 1:
             raise LabError(
@@ -268,7 +266,9 @@ def _attributes(cell: str) -> dict[str, str]:
     return {key: value for key, value in zip(parts[::2], parts[1::2], strict=True) if value.strip("_")}
 
 
-def _are_entity_tags(cells: Counter[str]) -> bool:
+def _are_entity_tags(key: str, cells: Counter[str]) -> bool:
+    if key.lower() in _ENTITY_ATTRIBUTES:
+        return not any(re.search(r"_\d+$", cell) for cell in cells)  # NameTag numbers its mentions: P_1-ps_2
     return tags.kind_of(cells) == "marked" and set(cells) != {OUTSIDE} and not tags.are_phrases(cells)
 
 

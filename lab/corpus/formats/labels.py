@@ -25,7 +25,7 @@ _START_KEYS = ("start", "start_offset", "start_char", "start_idx", "start_pos", 
 _END_KEYS = ("end", "end_offset", "end_char", "end_idx", "end_pos")
 _TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category")
 _QUOTE_KEYS = ("text", "entity", "mention")
-_NOT_ENTITIES = re.compile("relation|event|chunk|pos|token|word|sent|dep|head", re.IGNORECASE)
+_NOT_ENTITIES = re.compile("relation|link|event|chunk|pos|token|word|sent|dep|head", re.IGNORECASE)
 _SPAN_LINE = re.compile(r"(\d+) (\d+) (\S+)")  # RuNNE and NEREL on Hugging Face
 _BRAT_LINE = re.compile(r"T\d+\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)", re.DOTALL)
 _WRITTEN_LABELS = re.compile(r"""(?<![\w-])[BI]-\w+['"]?,? ['"]?(O|[BI]-\w+)\b|\bO O O\b|['"]start['"]:""")
@@ -116,9 +116,10 @@ def refuse_second_labels(record: jsonl.Record, label_key: str, is_predicted: boo
 def _are_entity_tags(key: str, record: jsonl.Record) -> bool:
     if not holds_tags(cells := record[key], record):
         return False
-    if isinstance(cells[0], int):
-        return bool(re.search("ner|label|entit|pred", key.lower()))
-    return tags.kind_of(Counter(cells)) is not None and not tags.are_phrases(cells)
+    if re.search("ner|label|entit|pred", key.lower()):
+        return True
+    inside = Counter(str(cell) for cell in cells if cell != OUTSIDE)
+    return tags.kind_of(inside) == "marked" and not tags.are_phrases(inside)
 
 
 def _is_label(item: Any) -> bool:
