@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 from contextlib import chdir
@@ -49,6 +50,7 @@ def furnished(tmp_path_factory, tiny_bert):
     with chdir(root):
         for copy in "data/runne", "data/mine", "lab/resources/demo/corpus":
             shutil.copytree(RESOURCES / "demo/corpus", copy)
+        shutil.copytree(ROOT / "examples", "examples")
         write("data/runne/corpus.yaml", "{language: ru, glossary: nerel, few_shot_types: [DISEASE]}")
         test = read_corpus(Path("data/runne")).split("test")
         write_documents(test, Path("data/runne/data/test"), "brat")
@@ -68,10 +70,10 @@ def furnished(tmp_path_factory, tiny_bert):
         wordings = plain | {
             "name": "wordings",
             "base": base | {"model": model | {"kind": "joint"}},
-            "search": {"model.questions.template": ["keyword", "examples"]},
+            "search": {"model.questions.template": ["keyword", "definition"]},
             "variants": {"one_pass": {"set": {"model.kind": "one_pass"}}},
         }
-        for name, study in {"runne-cpu": plain, "paper-table2": wordings, "runne-few-shot": wordings}.items():
+        for name, study in {"runne-cpu": plain, "paper-table2": wordings}.items():
             write(f"studies/{name}.yaml", yaml.safe_dump(study))
         results = run_study(read_study(Path("studies/paper-table2.yaml")), Workspace(root))
     return root, [f"runs/{trial.runs[0].id}" for trial in results.trials]
@@ -82,6 +84,7 @@ def test_a_pages_examples_run(page, furnished, tiny_bert, cli, monkeypatch):
     root, runs = furnished
     monkeypatch.chdir(root)
     skip_drawing(monkeypatch)
+    shutil.rmtree("models", ignore_errors=True)  # pages export to the same names
     names = {}
 
     def with_real_runs(text):
@@ -90,11 +93,11 @@ def test_a_pages_examples_run(page, furnished, tiny_bert, cli, monkeypatch):
     if page.name == "tutorial.md":
         corpus, study = blocks(page, "yaml")
         write("data/mine/corpus.yaml", corpus)
-        quick = "epochs: 3, learning_rate: 0.003, head_learning_rate: 0.01"
-        write(
-            "studies/mine.yaml",
-            study.replace(MINILM, f"{tiny_bert}\n    threshold: 0.05").replace("epochs: 8", quick),
-        )
+        # On a random encoder only the fast reader learns enough to serve as a trunk.
+        quick = "{epochs: 6, learning_rate: 0.003, head_learning_rate: 0.01}"
+        for real, small in (MINILM, str(tiny_bert)), ("joint", "one_pass"), ("{epochs: 3}", quick):
+            study = study.replace(real, small)
+        write("studies/mine.yaml", study)
     if page.name == "corpora.md":
         Path("submission.jsonl").unlink()
     for command in commands(page):
@@ -121,6 +124,12 @@ def test_a_pages_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_reference_is_current_and_describes_every_setting():
+    generated = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
+    assert generated == (ROOT / "docs/reference.md").read_text(encoding="utf-8"), "run `make reference`"
+    assert "|  |\n" not in generated
 
 
 def test_the_records_submissions_score_what_the_manual_says(shared, cli):

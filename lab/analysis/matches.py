@@ -207,7 +207,7 @@ def _merge_folds(folds: Sequence[Matches], metric: Metric, split: str) -> Matche
 def _check_same_gold(first: Matches, second: Matches, names: str, metric: Metric, split: str) -> None:
     if first.texts == second.texts and first.gold_types != second.gold_types:
         advice = ""
-        if metric.types == "all":
+        if metric.types != "few_shot":
             advice = f" If one asks only the few-shot types, use --metric few_shot_macro_{_measure(metric)}."
         raise LabError(f"{names} have different types in their {metric.name}, so they don't compare.{advice}")
     # Lists that are one object compare at once in a tuple.
