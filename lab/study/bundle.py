@@ -1,5 +1,6 @@
 """A small workspace from which a reviewer can rebuild a study's tables."""
 
+import os
 import shlex
 import shutil
 from bisect import bisect_left, bisect_right
@@ -8,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import regex
 
@@ -113,6 +115,7 @@ def _copy_run(run: RunResult, copy: RunFolder, withheld: dict[str, str] | None) 
     """`withheld` gathers what stands for each question, if the text is left out."""
     source, record = run.folder, run.record
     assert record is not None
+    record = record.model_copy(update={"settings": _with_relative_paths(record.settings, source.path)})
     copy.write_record(record if withheld is None else _without_text(record, withheld))
     language = record.identity.get("language") or record.settings["data"].get("language") or UNKNOWN
     for split in ("dev", "test") if record.test else ("dev",):
@@ -125,6 +128,17 @@ def _copy_run(run: RunResult, copy: RunFolder, withheld: dict[str, str] | None) 
                 native.write(
                     (_masked(document, language) for document in native.read(file)), copy.path / file.name
                 )
+
+
+def _with_relative_paths(value: Any, folder: Path) -> Any:
+    """An absolute path would name the author to a reviewer, and miss the bundle's copy of the corpus."""
+    if isinstance(value, dict):
+        return {key: _with_relative_paths(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_relative_paths(item, folder) for item in value]
+    if isinstance(value, str) and Path(value).is_absolute() and Path(value).name:
+        return Path(os.path.relpath(value, folder.resolve())).as_posix()
+    return value
 
 
 def _without_text(record: RunRecord, withheld: dict[str, str]) -> RunRecord:

@@ -145,13 +145,14 @@ class StudyResults:
 
     @property
     def _search_is_over(self) -> bool:
-        return not self.unproposed_runs and all(trial.is_settled for trial in self.trials)
+        """Controls can't qualify, so the finalists don't wait for them."""
+        return not self.unproposed_runs and all(trial.is_settled for trial in self.contenders)
 
     @property
     def is_over(self) -> bool:
         """Nothing is left to train, though runs may have failed."""
         are_chosen = self._search_is_over and not self.unchosen_finalist_runs
-        return are_chosen and all(trial.is_settled for trial in self.finalists)
+        return are_chosen and all(trial.is_settled for trial in self.all_trials)
 
     @property
     def qualified(self) -> list[TrialResult]:

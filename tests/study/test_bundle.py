@@ -40,6 +40,7 @@ def test_the_tables_rebuild_from_a_bundle_alone(
     bundle = tmp_path_factory.mktemp("reviewer") / "bundle"
     assert "6 runs" in cli("study", "bundle", study[0], bundle, *study[1:], *options).out
     assert not any(file.suffix == ".safetensors" or file.name == "model.json" for file in files_under(bundle))
+    assert not any(bytes(workspace.root) in file.read_bytes() for file in files_under(bundle))
     if options:
         words = [
             word.lower()[:4].encode() for name in (*PEOPLE, *CITIES, "губернатор") for word in name.split()

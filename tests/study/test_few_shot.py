@@ -158,6 +158,13 @@ def test_a_trunk_that_scored_zero_is_not_adapted(workspace, tiny_bert, cli):
     assert json.loads(cli("study", "status", path, "--json").out)["failed"] == 2
 
 
+def test_a_new_control_leaves_the_finalists_in_place(scripted, workspace):
+    keys = {"search": {DROPOUT: [0.1, 0.2]}, "finalists": {"trials": 1, "seeds": [7]}}
+    best = scripted.run(**keys).best_trial
+    results = read_results(read_study(write_study(workspace.root, controls=["empty"], **keys)), workspace)
+    assert results.best_trial.trial == best.trial and results.counts()["pending"] == 2 and not results.is_over
+
+
 def test_controls_are_never_the_best_and_keep_no_weights(scripted, workspace, tiny_bert):
     scripted.dev = lambda plan: 1 if plan.settings.model.questions.is_control else 0.5
     own = {"own": {"set": {"model.questions.pad_to": 40}, "search": {}}}
