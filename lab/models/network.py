@@ -21,7 +21,15 @@ from lab.models.manifest import Base, Manifest
 from lab.models.model import Model
 from lab.models.neural_settings import NeuralSettings
 from lab.models.parts import part_for
-from lab.models.run_files import CHANGES_FILE, ENCODER_FOLDER, HEAD_FILE, RunFiles, lineage_of, weights_digest
+from lab.models.run_files import (
+    CHANGES_FILE,
+    ENCODER_FOLDER,
+    HEAD_FILE,
+    RunFiles,
+    encoder_of,
+    lineage_of,
+    weights_digest,
+)
 from lab.models.settings import START, TEACHER, TRUNK
 from lab.models.task import Task
 from lab.neural import pretrained
@@ -59,7 +67,7 @@ class NetworkModel(Model[AnyNeuralSettings]):
         self._renamed = start.rename if start and not (saved or settings.trunk) else {}
         if start and not (saved or start.is_run_file):
             self.start = start.model_folder
-        self.source = _encoder_of(self.start) if self.start else settings.encoder_for(language)
+        self.source = str(encoder_of(self.start)) if self.start else settings.encoder_for(language)
         self._is_saved_source = bool(self.start)
         self.tokenizer = (get_saved_tokenizer if self.start else get_tokenizer)(self.source)
         frozen = 0 if saved else settings.training.frozen_layers  # a saved model has finished training
@@ -110,7 +118,7 @@ class NetworkModel(Model[AnyNeuralSettings]):
     def build_network(self, seed: int) -> None:
         """The encoder and the head as training finds them, on the device."""
         self.encoder = self.build_encoder(
-            _encoder_of(self.start) if self.start else self.source, bool(self.start)
+            str(encoder_of(self.start)) if self.start else self.source, bool(self.start)
         )
         for model in lineage_of(self.start) if self.start else ():
             if (changes := model / CHANGES_FILE).is_file():
@@ -192,10 +200,6 @@ class NetworkModel(Model[AnyNeuralSettings]):
                 f"The head in {self.start} doesn't fit this model: {error}. "
                 "Give the run the settings that shape the head as they are in its model.json."
             ) from error
-
-
-def _encoder_of(model: Path) -> str:
-    return str(lineage_of(model)[0].resolve() / ENCODER_FOLDER)
 
 
 def load_weights(network: nn.Module, file: Path, **shared: torch.Tensor) -> None:

@@ -11,6 +11,7 @@ from lab.corpus.sentences import sentences_of
 from lab.errors import LabError, suggest
 from lab.identity import Off, Resolved, identify_file
 from lab.models.manifest import Manifest
+from lab.models.run_files import encoder_of
 from lab.models.settings import (
     START,
     TEACHER,
@@ -99,6 +100,12 @@ class NeuralSettings(CommonSettings):
     def encoder_for(self, language: str) -> str:
         default = "DeepPavlov/rubert-base-cased" if language == "ru" else "FacebookAI/xlm-roberta-base"
         return self.encoder or default
+
+    def tokenizer_for(self, language: str) -> str:
+        """A saved model has its own, and the encoder that it was trained on may not be at hand."""
+        if self.start_from and not self.start_from.is_run_file:
+            return str(encoder_of(self.start_from.model_folder))
+        return self.encoder_for(language)
 
     @property
     def asked(self) -> TypeGroup | tuple[str, ...]:

@@ -73,7 +73,7 @@ class ReaderSettings(SpanSettings):
         def count(texts: Sequence[str]) -> list[int]:
             from lab.neural.tokenizer import count_pieces
 
-            return count_pieces(self.encoder_for(task.language), texts)
+            return count_pieces(self.tokenizer_for(task.language), texts)
 
         return build_wordings(task.corpus, self.questions, task.types, count)
 

@@ -123,6 +123,10 @@ def lineage_of(model: Path) -> list[Path]:
     return [*lineage_of(base), model] if (base := base_of(model)) else [model]
 
 
+def encoder_of(model: Path) -> Path:
+    return lineage_of(model)[0].resolve() / ENCODER_FOLDER
+
+
 def weights_digest(model: Path) -> str:
     """Of the head alone: it is small, and differs wherever the encoder that it was trained with does."""
     return identify_file(model / HEAD_FILE)[:16]

@@ -17,6 +17,7 @@ from lab.models.manifest import Manifest
 from lab.models.parts import sources_of
 from lab.models.run_files import find_model
 from lab.progress import OnNote, Progress, part_of, silent
+from lab.runs.corpus import start_leaks
 from lab.runs.folder import RunFolder, check_needs
 from lab.runs.plan import plan_run
 from lab.runs.settings import RunSettings, read_run_settings
@@ -50,7 +51,7 @@ def train(
         from lab.runs.execution import check_run, execute
 
         check_run(plan, runs)
-        for note in training_notes(plan.corpus):
+        for note in *training_notes(plan.corpus), *start_leaks(plan):
             on_note(note)
         execute(plan, runs, progress, weights=True, retrain=retrain)
     folder.keep_file.touch()

@@ -1,12 +1,16 @@
 """The corpus that a finished run was trained and scored on. No torch here."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from lab.config import read_yaml, validate
 from lab.corpus import Corpus, load_corpus
+from lab.corpus.sameness import describe_leaks
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
+from lab.models.settings import START
 from lab.runs.folder import RunFolder
+from lab.runs.plan import RunPlan
 
 
 def run_corpus(folder: RunFolder, moved_to: Path | None = None) -> Corpus:
@@ -25,6 +29,24 @@ def data_change(folder: RunFolder) -> str | None:
         return _change(folder, _load(folder))
     except LabError as error:
         return str(error)
+
+
+def start_leaks(plan: RunPlan) -> list[str]:
+    """A sentence for each scored split with texts that a run in `start_from` was trained on."""
+    corpora = []
+    for run in plan, *plan.needs:
+        if need := run.needed.get(START):
+            corpora.append(need.plan.corpus)
+        elif (start := run.settings.model.saved_start) and RunFolder(start).record_file.is_file():
+            with suppress(LabError):  # its data may be gone
+                corpora.append(_load(RunFolder(start)))
+    seen = [document for corpus in corpora for document in corpus.split("train")]
+    splits = {name: plan.corpus.splits.get(name, ()) for name in ("dev", "test") if seen}
+    return [
+        leak
+        for name, documents in splits.items()
+        for leak in describe_leaks({"The train set of model.start_from": seen, name: documents})
+    ]
 
 
 def _data_settings(folder: RunFolder) -> DataSettings:

@@ -47,7 +47,10 @@ def new_model_folder(folder: Path, destination: Path) -> Iterator[Path]:
             copy_files(source, next_part(new))
             add_part(new)
             add_to_card(new, source)
-        yield new
+        try:
+            yield new
+        except LabError as error:  # name the damaged model, not its copy
+            raise LabError(str(error).replace(str(new), str(folder))) from error
         if destination.exists():
             destination.rmdir()
         new.rename(destination)

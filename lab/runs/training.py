@@ -16,6 +16,7 @@ from lab.models.settings import TEACHER
 from lab.neural.checkpoint import Checkpoint
 from lab.neural.revisions import split_revision
 from lab.progress import Progress, silent
+from lab.runs.corpus import start_leaks
 from lab.runs.folder import RunFolder
 from lab.runs.plan import RunPlan
 from lab.runs.record import Epoch, RunRecord
@@ -116,12 +117,13 @@ def _checkpoint(folder: RunFolder, trunk: RunFolder | None) -> Checkpoint:
 
 def _planned_facts(plan: RunPlan) -> dict[str, Any]:
     needed = {role: need.plan.id for role, need in plan.needed.items()}
+    splits = plan.corpus.split_record
     return {
         "id": plan.id,
         "identity": plan.recorded_identity,
         "questions": plan.questions,
         "data": plan.corpus.digests,
-        "splits": plan.corpus.split_record,
+        "splits": splits | {"leaks": splits["leaks"] + start_leaks(plan)},
         "credit": plan.corpus.credit,
         "few_shot_types": list(plan.corpus.few_shot_types),
         "needed": needed,

@@ -1,5 +1,6 @@
 """Going on from a trained model: small trials, whole exports, `start_from`, and baselines' trunks."""
 
+import json
 import shutil
 
 import pytest
@@ -203,6 +204,27 @@ def test_runs_from_an_export_are_small_and_whole_and_outlive_it(trained, values,
     assert confidences(with_types(found, ["CITY"])) == confidences(stored) != []
 
 
+@pytest.mark.parametrize("as_file", [False, True])
+def test_texts_that_the_start_was_trained_on_are_a_leak(adapted, tiny_corpus, tmp_path, as_file):
+    trunk, seen = trunk_of(adapted), list(native.read(tiny_corpus / "train.jsonl"))
+    native.write([parse("[PERSON Вера] поёт.")], tmp_path / "other/train.jsonl")
+    native.write([seen[0], parse("[PERSON Олег] спит.")], tmp_path / "other/dev.jsonl")
+    model = {"start_from": trunk.settings_file if as_file else trunk.path, "training": {"epochs": 0}}
+    values, notes = {"data": {"path": tmp_path / "other", "language": "ru"}, "model": model}, []
+    [leak] = lab.train(values, tmp_path / "runs", on_note=notes.append).record.splits["leaks"]
+    assert leak == "The train set of model.start_from has 1 of dev's 2 texts too." and leak in notes
+
+
+def test_a_start_needs_no_encoder_but_its_own(trained, values, tmp_path):
+    export_model(trunk_of(trained), start := tmp_path / "start")
+    manifest = json.loads((start / "model.json").read_bytes())
+    manifest["settings"]["encoder"] = str(tmp_path / "gone")
+    (start / "model.json").write_text(json.dumps(manifest))
+    model = {"start_from": start, "questions": {"pad_to": 60}, "training": {"epochs": 0}}
+    run = lab.train(values | {"model": model}, tmp_path / "runs")
+    assert min(run.record.question_pieces.values()) > 50
+
+
 def test_a_whole_model_starts_a_run_with_the_part_that_knows_its_types(trained, values, tmp_path):
     export_model(trained, start := tmp_path / "start")
     before = lab.load_model(start).predict(TEXTS)
@@ -285,6 +307,9 @@ def test_teaching_adds_a_type_and_changes_no_other_answer(trained, cli, tmp_path
         confidences(with_types(after.predict(TEXTS), ALL_TYPES)) == confidences(before.predict(TEXTS)) != []
     )
     assert with_types(after.predict(EXAMPLES), ["TOWN"]) == with_types(EXAMPLES, ["TOWN"])
+    native.write(with_renamed_types(EXAMPLES, {"TOWN": "big town"}), tmp_path / "spaced.jsonl")
+    assert cli("teach", "before", "spaced.jsonl", "spaced", "-d", "big town=a=b").code == 0
+    assert lab.load_model("spaced").questions["big town"] == "big town - это a=b."
     assert "Омска" in cli("ask", "taught", "-q", f"TOWN={after.questions['TOWN']}", EXAMPLES[1].text).out
 
     again = lab.load_model(
