@@ -169,7 +169,7 @@ def test_the_best_model_is_copied_once_with_no_pickle_and_is_served(results, flu
         assert ask({"dataframe_records": [{"text": TEXT}]}) == [found]
         assert len(ask({"inputs": [TEXT], "params": {"threshold": 0.001}})[0]) > len(found)
         assert ask({"dataframe_split": {"columns": ["text"], "data": []}}) == []
-        malformed = "", "{", {}, {"inputs": [None]}, {"dataframe_records": [{"text": TEXT, "more": TEXT}]}
+        malformed = "", "{", {}, {"inputs": [None]}, {"dataframe_records": [{"id": "7", "text": TEXT}]}
         malformed += ({"inputs": [TEXT], "params": {"threshold": 2.0}},)
         assert [ask(body) for body in malformed] == [400] * len(malformed)
         assert ask({"inputs": [TEXT]}) == [found]

@@ -1,6 +1,7 @@
 """Pruning, time budgets, two objectives and finalists, mostly on scripted scores."""
 
 import json
+import re
 import shutil
 import sys
 import time
@@ -128,7 +129,7 @@ def test_two_objectives_give_a_front(scripted, workspace, cli):
     expected = [[trial.score(name).mean for name in objective] for trial in results.trials]
     assert [trial.values for trial in optuna_trials(workspace)] == expected
     assert cli("report", "trial.yaml").code == 0
-    assert len((workspace.reports / "trial/pareto.csv").read_text().splitlines()) == 1 + 3
+    assert len((workspace.reports / "trial/tables/pareto.csv").read_text().splitlines()) == 1 + 3
 
 
 def test_fresh_seeds_overrule_the_luckiest_trial(scripted, workspace, cli, mlflow_tree):
@@ -142,14 +143,14 @@ def test_fresh_seeds_overrule_the_luckiest_trial(scripted, workspace, cli, mlflo
     assert json.loads(cli("study", "status", path, "--json").out)["pending"] == 7
     for _ in range(2):
         out = cli("study", "run", path).out
-    assert len(scripted.trained) == 7 and "On fresh seeds: Of 2 settings, dropout=0.2 has the highest" in out
+    assert len(scripted.trained) == 7 and re.search("“dropout=0.2” has the highest .* on fresh seeds", out)
     results = read_results(read_study(path), workspace)
     assert (results.ranked[0].label, results.deciding.ranked[0].label) == ("dropout=0.4", "dropout=0.2")
     assert [run.folder.has_weights for trial in results.final.ranked for run in trial.runs] == [1, 1, 0, 0]
     assert (
         len(optuna_trials(workspace)) == 3 and mlflow_tree(workspace).root.data.tags["best"] == "dropout=0.2"
     )
-    assert (workspace.reports / "trial/finalists.csv").exists()
+    assert (workspace.reports / "trial/tables/finalists.csv").exists()
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,9 @@ class _Served:
         self._lock = Lock()  # a server answers in several threads, and a tokenizer serves one
 
     def predict(self, table: DataFrame, params: Mapping[str, Any] | None = None) -> DataFrame:
+        # MLflow passes on the first column alone, which in a wider table may be ids.
+        if (column := str(table.columns[0])) not in ("0", "text"):
+            raise MlflowException.invalid_parameter_value(f"The first column must be 'text', not '{column}'.")
         texts = list(table.iloc[:, 0])
         if not all(isinstance(text, str) for text in texts):
             raise MlflowException.invalid_parameter_value("Every row needs a text.")
