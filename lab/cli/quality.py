@@ -25,6 +25,7 @@ from lab.cli.data import (
     parse_read,
     read_aloud,
 )
+from lab.cli.run import DeviceOption
 from lab.errors import LabError
 
 
@@ -37,7 +38,7 @@ def check(
         Path | None, typer.Option(help="A trained model's folder, or a run file for its best reachable F1.")
     ] = None,
     confidence: Annotated[float, typer.Option(help="How sure the model must be to dispute a label.")] = 0.9,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: DeviceOption = "auto",
     show: Annotated[int, typer.Option(min=0, help="How many cases of each finding to print.")] = 5,
     as_json: JsonOption = False,
 ) -> None:

@@ -241,9 +241,10 @@ def test_a_path_is_no_text_to_place_labels_in(tmp_path):
         read(tmp_path, [{"text": "texts/news_2020_0001.txt", "entities": CHARACTERS}])
 
 
-def test_prodigy_answers_about_whole_texts_are_no_labels(tmp_path):
-    with pytest.raises(LabError, match="no spans"):
-        read(tmp_path, [{"text": TEXT, "label": "NEWS", "answer": "accept"}])
+@pytest.mark.parametrize("tool", [{"answer": "accept"}, {"annotation_id": 1}], ids=["prodigy", "json-min"])
+def test_answers_about_whole_texts_are_no_labels(tmp_path, tool):
+    with pytest.raises(LabError, match="no span"):
+        read(tmp_path, [{"text": TEXT, "label": "NEWS"} | tool])
 
 
 def by_two(make):

@@ -69,10 +69,17 @@ def _parse(record: jsonl.Record, reading: ReadContext) -> Document | None:
         return _parse_task(id, record, reading)
     if not reading.wants(_author(record.get("annotator"))):
         return None
-    text = _text({key: value for key, value in record.items() if not key.endswith("_at")}, reading)
+    fields = {
+        key: value
+        for key, value in record.items()
+        if key not in ("id", "annotator") and not key.endswith("_at")
+    }
+    text = _text(fields, reading)
     regions = _regions(record)
     if _was_skipped(record, reading) or not (regions or record.get("annotation_id")):
         return Document(id, text)
+    if not regions and any(isinstance(value, str) and value != text for value in fields.values()):
+        reading.passed_over["a result or a field that is no span"] += 1
     return Document(id, text, _parse_mentions(regions, text, reading))
 
 

@@ -230,7 +230,7 @@ class _File:
                 if tokens is None or len(row) != len(tokens):
                     raise LabError(f"'{key}' has {len(row)} tags for a list of {len(spans)} tokens.")
                 cells = [str(cell) for cell in row]
-                for cell in decoder.bad_cells.intersection(cells):
+                for cell in filter(decoder.bad_cells.__contains__, cells):
                     decoder.refuse(cell, f"in '{key}'")
                 found, its_faults = decoder.mentions(cells)
                 mentions.append(tuple(token_mention(m.start, m.end, m.type, text, spans) for m in found))
