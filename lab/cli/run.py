@@ -57,7 +57,7 @@ ModelFolder = Annotated[
     ),
 ]
 ThresholdOption = Annotated[float | None, typer.Option(help="The least confidence that is kept.")]
-DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+DeviceOption = Annotated[str, typer.Option(help="auto, cpu, mps, cuda or cuda:N.")]
 
 
 def train(

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from lab.models.model import Model
     from lab.models.reader import Reader
 
-_CHARACTERS_AT_ONCE = 200_000  # enough to batch well by length; memory stays flat beyond it
+# Chunks grow, so that the first line comes soon and later ones batch well. Memory stays flat beyond the last.
+_FIRST_CHARACTERS, _CHARACTERS_AT_ONCE = 10_000, 1_000_000
 
 
 def train(
@@ -120,12 +121,12 @@ def predict_files(
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    chunk, size = [], 0
+    chunk, size, limit = [], 0, _FIRST_CHARACTERS
     for document in documents:
         chunk.append(document)
         size += len(document.text) + 1
-        if size >= _CHARACTERS_AT_ONCE:
+        if size >= min(limit, _CHARACTERS_AT_ONCE):
             yield chunk
-            chunk, size = [], 0
+            chunk, size, limit = [], 0, 4 * size
     if chunk:
         yield chunk

@@ -34,7 +34,7 @@ class RunSettings(Settings):
     )
     score_test: bool = Field(default=False, description="Also scores the kept epoch on test.")
     device: Device = Field(
-        default="auto", description="`cpu`, `cuda` or `cuda:N`; `auto` takes a GPU if it can."
+        default="auto", description="`cpu`, `mps`, `cuda` or `cuda:N`; `auto` takes a GPU if it can."
     )
 
     def to_yaml(self, folder: Path, workspace: Path) -> str:

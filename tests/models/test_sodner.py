@@ -129,7 +129,7 @@ def test_sentences_that_run_together_are_refused(tmp_path):
 
 
 def test_supplied_parses_allow_an_estimate_but_no_replaced_copies(tiny_bert, tmp_path, monkeypatch):
-    monkeypatch.setattr(estimate, "_SAMPLE_PIECES", 1)
+    monkeypatch.setattr("lab.models.timing._SAMPLE_PIECES", 1)
     for split in "train", "dev":
         native.write([parse(f"[CITY Тулы] {'дождь ' * 50}{split}")], tmp_path / "corpus" / f"{split}.jsonl")
     texts = (["Тулы", *["дождь"] * 50, split] for split in ("train", "dev"))

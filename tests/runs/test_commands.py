@@ -126,8 +126,8 @@ def test_predictions_stream_and_files_of_one_name_stay_apart(run_file, tmp_path,
     monkeypatch.setattr("lab.runs.api._CHARACTERS_AT_ONCE", 1)
     predicted = predict_files(folder.path, files)
     assert next(predicted).id == str(files[0])
-    write_text(files[2], "Ещё не прочитан.")
-    assert [(each.id, each.text) for each in predicted][1] == (str(files[2]), "Ещё не прочитан.")
+    write_text(files[2], "Говорит Вера.")
+    assert [(each.id, each.text) for each in predicted][1] == (str(files[2]), "Говорит Вера.")
 
 
 def test_a_run_is_named_by_its_content(run_file, tiny_corpus, tiny_bert, tmp_path):
@@ -163,7 +163,7 @@ def test_a_locked_run_is_not_trained_by_another(run_file, tmp_path):
     [
         ("model.training.epoch=3", "model.training: unknown key 'epoch'. Did you mean 'epochs'?"),
         ("model.training.epochs=-1", "model.training.epochs: Input should be greater than or equal to 0"),
-        ("model.training.epochs=yes", "'epochs' needs a number"),
+        ("model.training.epochs=true", "'epochs' needs a number"),
         ("model.training.learning_rate=.nan", "model.training.learning_rate"),
         ("model.kind=onepass", "Did you mean 'one_pass'?"),
         ("model.matcher=mlp", "unknown key 'matcher'"),

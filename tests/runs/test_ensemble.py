@@ -189,7 +189,7 @@ def test_a_study_sets_baselines_beside_a_reader(cli, tiny_corpus, tiny_bert, tmp
         "search": {"model.questions.template": ["keyword", "examples"]},
         "variants": {name: {"set": each} for name, each in members.items()}
         | {"ensemble": {"set": {"model": {"kind": "ensemble", "members": members}}}},
-        "controls": True,
+        "controls": ["empty", "swapped"],
     }
     (tmp_path / "all.yaml").write_text(yaml.safe_dump(study))
     assert cli("study", "plan", *brief).code == 0

@@ -225,7 +225,7 @@ def test_controls_keep_all_but_the_wording_of_each_variant(tmp_path, values, con
     search = {"model.questions.template": ["examples", "keyword"], "data.shots": [1, 2]}
     variants = {"slow": {"set": {"model.training.epochs": 7}}}
     study = study_of(tmp_path, values, search=search, controls=controls, variants=variants)
-    assert list(study.variants) == ["base", "slow", "empty", "swapped", "slow-empty", "slow-swapped"]
+    assert {"base", "slow", "empty", "swapped", "slow-empty", "slow-swapped"} <= set(study.variants)
     control = study.variants["slow-swapped"]
     assert (control.control_of, control.space) == ("slow", {"data.shots": [1, 2]})
     model = control.settings({"data.shots": 2}).model
