@@ -1,42 +1,55 @@
 """The notebooks, and a report with attention, on the demo's study with a tiny encoder."""
 
+import re
+from pathlib import Path
+
 import nbformat
 import pytest
 import yaml
 from nbclient import NotebookClient
 
-from lab.files import RESOURCES
+from lab.report.context import Report
+from lab.report.paper import make
+from lab.report.style import COLUMN
+from lab.study.file import read_study
 from lab.study.starters import copy_demo, init_workspace
+from lab.study.tracking import database
+from tests.report.boxes import text_faults
 
 
-def test_a_study_logs_its_attention_and_the_notebooks_run_on_it(workspace, tiny_bert, cli, mlflow_tree):
+def test_a_study_logs_its_attention_and_the_notebooks_run_on_it(workspace, tiny_bert, cli, mlflow_tree, monkeypatch):
     init_workspace(workspace.root)
     path = copy_demo(workspace.root)
     study = yaml.safe_load(path.read_text(encoding="utf-8"))
-    training = {"epochs": 1}
     # So low a threshold lets an untrained model find something.
-    study["base"]["model"] |= {
-        "encoder": str(tiny_bert),
-        "training": training,
-        "threshold": 1e-5,
-        "max_span_words": 1,
-    }
-    study["base"]["data"] |= {"train_documents": 60, "dev_documents": 6}
-    study |= {
-        "search": {"model.questions.template": ["keyword"]},
-        "variants": {"joint": {"set": {"model.kind": "joint"}}},
-        "seeds": [1],
-    }
+    study["base"]["model"] |= {"encoder": str(tiny_bert), "threshold": 1e-4, "max_span_words": 1}
+    study["base"]["model"]["training"] = {"epochs": 1}
+    study["base"]["data"] |= {"train_documents": 40, "dev_documents": 8}
+    study |= {"search": {"model.questions.template": ["components"]}, "controls": False, "seeds": [1, 2]}
     path.write_text(yaml.safe_dump(study), encoding="utf-8")
     result = cli("study", "run", path)
     assert result.code == 0, result.err
 
     page = (workspace.reports / "demo/index.html").read_text(encoding="utf-8")
-    assert all(f"attention-{name}.pdf" in page for name in ("joint", "one_pass", "focus"))
+    assert all(f"attention{name}.pdf" in page for name in ("", "-focus", "-words"))
+    assert "Model-written" in page.partition("<details")[0]
     tree = mlflow_tree(workspace, "demo")
-    for seed in tree.seeds:
-        files = [each.path for each in tree.client.list_artifacts(seed.info.run_id, "attention")]
-        assert files == ["attention/head-view.html", "attention/model-view.html"]
+    [best] = database.runs_with_key(
+        tree.client, tree.root.info.experiment_id, Path(re.search("Best run: (.*)", result.out)[1]).name
+    )
+    views = {
+        seed.info.run_id: [file.path for file in tree.client.list_artifacts(seed.info.run_id, "attention")]
+        for seed in tree.seeds
+    }
+    assert views.pop(best.info.run_id) == ["attention/head-view.html", "attention/model-view.html"]
+    assert list(views.values()) == [[]]
+
+    monkeypatch.undo()  # figures are laid out from here on
+    report = Report.read(read_study(path), workspace)
+    sentence = {"text": "Мэр Тулы открыл больницу.", "types": ["CITY"], "language": "ru"}
+    for name, options in ("mrc-figure-1", sentence), ("attention-words", {"width": "column"}):
+        chart = make(report, "figure", name, options).content
+        assert chart.figure.get_figwidth() == COLUMN and text_faults(chart) == []
 
     notebooks = sorted((workspace.root / "notebooks").glob("*.ipynb"))
     assert len(notebooks) == 3
@@ -49,7 +62,7 @@ def test_a_study_logs_its_attention_and_the_notebooks_run_on_it(workspace, tiny_
 
 
 @pytest.mark.parametrize(
-    "file", sorted((RESOURCES / "notebooks").glob("*.ipynb")), ids=lambda file: file.stem
+    "file", sorted(Path(__file__).parents[2].glob("notebooks/*.ipynb")), ids=lambda file: file.stem
 )
 def test_notebooks_are_kept_without_outputs(file):
     assert not any(
