@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, NonNegativeInt, StringConstraints
 
 from lab.config import Settings
 from lab.identity import Off
@@ -63,10 +63,9 @@ class TrainingSettings(Settings):
         0.1, ge=0, le=0.9, description="The rate of every dropout layer in the encoder and the head."
     )
     train_embeddings: bool = Field(False, description="Whether the word embeddings learn.")
-    frozen_layers: Annotated[int, Off(0)] = Field(
+    frozen_layers: Annotated[NonNegativeInt | Literal["half"], Off(0)] = Field(
         0,
-        ge=0,
-        description="How many of the lowest layers don't learn; with any, no embedding learns either.",
+        description="How many of the lowest layers don't learn, or `half`; with any, no embedding does.",
     )
     rare_repeats: int = Field(
         4, ge=1, description="The most times that an epoch reads a window with a rare type; 1 turns it off."
