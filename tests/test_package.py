@@ -33,5 +33,6 @@ def test_the_wheel_makes_a_workspace_and_runs_the_demo(tmp_path, tiny_bert):
     quick = ["--set", f"model.encoder={tiny_bert}", "--set", "model.training.epochs=1"]
     python("-m", "lab", "demo", *quick)
     status = json.loads(python("-m", "lab", "study", "status", "demo/demo.yaml", "--json", *quick))
-    assert status == {"complete": 8, "running": 0, "failed": 0, "pending": 0}
-    assert "<html" in (workspace / "reports" / "demo" / "index.html").read_text(encoding="utf-8")
+    assert status == {"complete": 4, "running": 0, "failed": 0, "pending": 0}
+    page = (workspace / "reports" / "demo" / "index.html").read_text(encoding="utf-8")
+    assert "Model-written" in page.partition("<details")[0]

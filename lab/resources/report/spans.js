@@ -142,8 +142,9 @@ function layOut(sentence, state) {
     if (run !== shown[0]) rules.push(heights.push(".4rem"));
     const own = sentence.outcomes[run.number].map(([kind, gold, guess]) => ({ ...bar(guess === NONE ? gold : guess, data.kinds[kind]), gold }));
     const layers = stack(own);
-    for (const placed of own) placed.row = heights.length + 1 + placed.layer;
-    names.push([[systems[run.system].letter, hasSeeds ? `seed ${run.seed}` : ""].join(" ").trim(), heights.length + 1]);
+    const name = [systems[run.system].letter, hasSeeds ? `seed ${run.seed}` : ""].join(" ").trim();
+    for (const placed of own) Object.assign(placed, { name, row: heights.length + 1 + placed.layer });
+    names.push([name, heights.length + 1]);
     heights.push(...Array(layers).fill("1rem"));
     bars = bars.concat(own);
   }
@@ -167,7 +168,8 @@ function drawSentence([sentence, outcomes], state) {
     for (const [start, end] of bar.spans) {
       for (let place = placeOf.get(start); borders[place] < end; place++) {
         const label = borders[place] === bar.start ? [bar.label] : [];
-        stretches[place].append(element("i", look + (borders[place + 1] === bar.end ? " end" : ""), label, bar.row));
+        const part = element("i", look + (borders[place + 1] === bar.end ? " end" : ""), label, bar.row);
+        stretches[place].append(Object.assign(part, { title: `${bar.name ?? ""} ${bar.kind}`.trim() }));
       }
     }
   }
