@@ -12,10 +12,11 @@ from gliner import GLiNER, GLiNERConfig
 
 # No span passes, which spares GLiNER's untrained head all decoding.
 OPTIONS = {"flat_ner": False, "multi_label": True, "threshold": 1.0}
+_UNI_ENCODER_STRIDE = 5  # it is about so many times slower, so fewer texts time it for as long
 
 
 def best_of_kind(kind: str, job: dict[str, Any]) -> dict[str, Any]:
-    """Tune one option at a time on a part of the texts, then time them all."""
+    """Tune one option at a time on a few texts, and give the seconds for them all."""
     is_bi, labels = kind == "bi-encoder", job["labels"]
     config = GLiNERConfig(model_name=job["encoder"], labels_encoder=job["encoder"] if is_bi else None)
     model = GLiNER.from_config(config).to(job["device"]).eval()
@@ -40,12 +41,13 @@ def best_of_kind(kind: str, job: dict[str, Any]) -> dict[str, Any]:
     middle = len(texts) // 2
     sizes = (8, 16, 32) if job["device"] == "cpu" else (32, 128, 512)
     for key, choices, count in (
-        ("precision", ("float32", "bfloat16"), sizes[0]),
+        ("precision", job["precisions"], sizes[0]),
         ("batch_size", sizes, sizes[-1]),
     ):
         part = texts[max(0, middle - count) : middle + count]
-        setup = min((setup | {key: each} for each in choices), key=lambda each: seconds(each, part))
-    return setup | {"seconds": seconds(setup, texts)}
+        setup = min((setup | {key: choice} for choice in choices), key=lambda tried: seconds(tried, part))
+    sample = texts if is_bi else texts[_UNI_ENCODER_STRIDE // 2 :: _UNI_ENCODER_STRIDE] or texts
+    return setup | {"seconds": seconds(setup, sample) * len(texts) / len(sample)}
 
 
 if __name__ == "__main__":

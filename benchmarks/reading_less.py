@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -12,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import lab
-from benchmarks.sides import Result, build, forget_texts, timed, use_device
+from benchmarks.sides import Result, build, forget_texts, timed, use_device, with_settings
 from benchmarks.workload import Workload, sentences_by_length, spread
+from lab.corpus import Corpus
 from lab.corpus.settings import DataSettings
 from lab.document import Document, annotated, with_types
 from lab.questions import build_questions
@@ -30,33 +32,47 @@ _FITTED_SENTENCES, _SCREENED_SENTENCES, _UNSCREENED_SENTENCES, _TRIAL_SENTENCES 
 _TRIAL_EPOCHS, _TRIAL_EPOCHS_TIMED = 2, 1
 
 
-def screened(workload: Workload, corpus_path: Path, trained: Path | None) -> Result:
+def episode(corpus: Path) -> Corpus:
+    data = DataSettings(path=corpus, language="ru", shots=10, few_shot_types=FEW_SHOT_TYPES)
+    return lab.load_corpus(data, seed=1)
+
+
+def fit_screen(model: Any, sentences: Sequence[Document]) -> Any:
+    """The model with the screen that it would have had, if it was trained with none."""
+    if model.settings.screen:
+        return model
+    model = with_settings(model, screen=SCREEN)
+    model.finish_training(*model.training_set(sentences))
+    return model
+
+
+def screened(workload: Workload, corpus: Path, trained: Path | None) -> Result:
     """Seconds for all of dev with the screen and without. With no trained model, an untrained one does."""
     use_device(workload.device)
-    corpus = lab.load_corpus(corpus_path)
     if trained:
-        model = lab.load_model(trained, workload.device)
+        model = fit_screen(lab.load_model(trained, workload.device), workload.sentences)
     else:
-        model = build(workload, {"kind": "joint", "training": {"epochs": 0}})
+        model = build(workload, {"kind": "joint", "screen": 0, "training": {"epochs": 0}})
         model.fit([])
-    model.settings = model.settings.model_copy(update={"screen": SCREEN})
-    model.finish_training(*model.training_set(spread(workload.sentences, _FITTED_SENTENCES * workload.scale)))
-    dev, seconds = sentences_by_length(corpus.split("dev")), {}
-    for name, screen, count in (
-        ("screened", SCREEN, _SCREENED_SENTENCES),
-        ("every_pair", 0, _UNSCREENED_SENTENCES),
-    ):
-        model.settings = model.settings.model_copy(update={"screen": screen})
+        model = fit_screen(model, spread(workload.sentences, _FITTED_SENTENCES * workload.scale))
+    dev = sentences_by_length(lab.load_corpus(corpus).split("dev"))
+
+    def seconds(model: Any, count: int) -> float:
         sample = spread(dev, count * workload.scale)
         share = model.prediction_work(sample) / model.prediction_work(dev)
+        model.predict(sample[:1])
         forget_texts()
-        seconds[name] = timed(lambda sample=sample: model.predict(sample)) / share
-    return seconds
+        return timed(lambda: model.predict(sample)) / share
+
+    return {
+        "screened": seconds(model, _SCREENED_SENTENCES),
+        "every_pair": seconds(with_settings(model, screen=0), _UNSCREENED_SENTENCES),
+    }
 
 
 def trials(workload: Workload, corpus_path: Path, trunk: Path | None) -> dict[str, Result]:
     """Ten shots of ten types, asked with ten examples. Both versions train by the released recipe."""
-    corpus = lab.load_corpus(DataSettings(path=corpus_path, shots=10, few_shot_types=FEW_SHOT_TYPES), seed=1)
+    corpus = episode(corpus_path)
     dev = sentences_by_length(corpus.split("dev"))
     sample = spread(dev, _TRIAL_SENTENCES * workload.scale)
     training = {"epochs": _TRIAL_EPOCHS_TIMED, "batch_size": 16, "negatives": 3}
@@ -88,6 +104,12 @@ def _as_rows(documents: Sequence[Document]) -> list[Any]:
         (document.text, [(mention.start, mention.end, mention.type) for mention in document.mentions or ()])
         for document in with_types(annotated(documents), FEW_SHOT_TYPES)
     ]
+
+
+def has_released() -> bool:
+    """A download of the source, or a shallow clone, lacks it."""
+    command = ["git", "-C", str(ROOT), "cat-file", "-e", RELEASED_COMMIT]
+    return bool(shutil.which("git")) and subprocess.run(command, capture_output=True).returncode == 0
 
 
 def _check_out_released(folder: Path) -> None:

@@ -20,6 +20,7 @@ from lab.models.catalogue import build_model
 from lab.models.kinds import ModelSettings
 from lab.models.neural import NeuralModel
 from lab.neural.device import autocast, pick_precision
+from lab.neural.settings import Precision
 from lab.neural.windows import cut_texts
 
 Result = dict[str, float]
@@ -72,6 +73,18 @@ def build(workload: Workload, settings: dict[str, Any], questions: dict[str, str
     return build_model(values, "ru", questions or workload.questions, workload.device)
 
 
+def sample_scale(workload: Workload, precision: Precision) -> float:
+    is_quick = workload.device == "cpu" and pick_precision(precision, torch.device("cpu")) == "bfloat16"
+    return workload.scale * (_BFLOAT16_SPEEDUP if is_quick else 1)
+
+
+def with_settings(model: Any, **changes: Any) -> Any:
+    """A model with the same weights."""
+    other = copy.copy(model)
+    other.settings = model.settings.model_copy(update=changes)
+    return other
+
+
 def neural(
     workload: Workload, settings: dict[str, Any], train_on: int, predict_on: int, types: int = 0
 ) -> Result:
@@ -83,9 +96,7 @@ def neural(
             questions[f"extra {number}"] = f"{number} {question}"
     training = settings.get("training", {}) | {"epochs": 1}
     model = build(workload, settings | {"training": training}, questions)
-    everything, scale = workload.sentences, workload.scale
-    if workload.device == "cpu" and pick_precision(model.settings.precision, model.device) == "bfloat16":
-        scale *= _BFLOAT16_SPEEDUP
+    everything, scale = workload.sentences, sample_scale(workload, model.settings.precision)
     # The sample must cost the memory of all the embedding rows that the whole corpus would train.
     pieces = [*model._framing_pieces(), *(window.pieces for window in model.windows_of(everything))]
     model._framing_pieces = lambda: pieces
@@ -101,6 +112,8 @@ def neural(
     result["predict"] = _time_predict(model, model.settings.precision, sample, threshold, predicted)
     if settings["kind"] == "one_pass" and not types:
         result["int8_predict"] = _time_predict(model, "int8", sample, threshold, predicted)
+    if workload.is_brief:
+        return result
     length = round(predicted / len(model.windows_of(everything)) / len(model.frames))
     train_pace, predict_pace = _bare_paces(workload, model, length)
     return result | {"train_floor": train_pace * trained, "predict_floor": predict_pace * predicted}
@@ -135,8 +148,7 @@ def _time_fit(model: NeuralModel, sample: list[Document]) -> float:
 def _time_predict(
     model: NeuralModel, precision: str, sample: list[Document], threshold: float, pieces: int
 ) -> float:
-    model = copy.copy(model)
-    model.settings = model.settings.model_copy(update={"precision": precision})
+    model = with_settings(model, precision=precision)
     model.predict([])  # quantises the weights, which is part of loading
     forget_texts()
     once = timed(lambda: model.predict([]))  # reading the questions doesn't grow with the text

@@ -108,12 +108,16 @@ def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
     return tensor.to(device)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """The CPU, Apple's GPUs and CUDA's own graph calls raise a plain RuntimeError."""
+    return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))
+
+
 @contextmanager
 def explain_out_of_memory(advice: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        # The allocators of the CPU and of Apple's GPUs raise a plain RuntimeError.
-        if isinstance(error, MemoryError) or re.search("out of memory|can't allocate memory", str(error)):
+        if is_out_of_memory(error):
             raise LabError(f"Out of memory. {advice}") from error
         raise

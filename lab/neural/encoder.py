@@ -13,7 +13,7 @@ from torch import nn
 
 from lab.neural import pretrained
 from lab.neural.batching import Packed
-from lab.neural.device import to_device
+from lab.neural.device import is_out_of_memory, to_device
 from lab.neural.fast.bert import SavedBert, is_plain_bert
 from lab.neural.fast.embeddings import RowsInUse
 from lab.neural.fast.int8 import Int8Layers
@@ -55,8 +55,10 @@ class Encoder(nn.Module):
         if self._replays is not None and self.training and torch.is_grad_enabled() and added is None:
             try:
                 return self._replay(self._replays, packed, layers)
-            except torch.OutOfMemoryError:  # graphs hold memory for their largest shape, filler and all
-                self._replays = None
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                self._replays = None  # graphs hold memory for their largest shape, filler and all
         tensors = self._lay_out(packed, Shape.close_to(packed.lengths))
         return self._packed_states(*tensors, layers=layers, added=added)[: len(packed.pieces)]
 

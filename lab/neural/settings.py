@@ -86,7 +86,7 @@ class TrainingSettings(Settings):
         "of `rare_repeats` and `unanswerable`; a run that adapts a trunk always has some.",
     )
     unlabelled_weight: Annotated[float, Off(1)] = Field(
-        1, gt=0, le=1, description="What a word outside every labelled mention weighs in `joint`'s loss."
+        1, gt=0, le=1, description="What a word outside every labelled mention weighs in the loss."
     )
     validate_every: int | None = Field(
         None,

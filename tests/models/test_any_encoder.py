@@ -16,8 +16,8 @@ TRAIN = make_documents(5, seed=0)
     [("joint", {"screen": 0.3, "text_position": 8}), ("one_pass", {"precision": "int8"})],
 )
 def test_a_reader_learns_is_saved_and_shows_its_attention(kind, settings, family, tmp_path):
-    training = {"epochs": 4, "learning_rate": 1e-2, "head_learning_rate": 3e-2, "dropout": 0}
-    training |= {"layer_decay": 0.5, "frozen_layers": 1}
+    training = {"epochs": 8, "learning_rate": 3e-3, "dropout": 0, "layer_decay": 0.5, "frozen_layers": 1}
+    training["head_learning_rate"] = 2e-2 if kind == "joint" else 2e-3
     reader = tiny_model(kind, build_family(tmp_path / family, family), training=training, **settings)
     losses = []
     reader.fit(TRAIN, lambda epoch, loss, _: losses.append(loss) or epoch)

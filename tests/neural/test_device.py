@@ -1,5 +1,9 @@
 """Choices by the kind of GPU, with torch's answers about it stood in for."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -64,3 +68,11 @@ def test_apples_gpu_is_used_only_when_named_and_present(monkeypatch):
 def test_running_out_of_memory_names_the_setting():
     with pytest.raises(LabError, match="Lower the_setting"), explain_out_of_memory("Lower the_setting"):
         torch.empty(2**60, dtype=torch.uint8)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads GNU OpenMP's report")
+def test_waiting_threads_sleep_so_that_a_busy_machine_keeps_its_pace():
+    environment = {key: value for key, value in os.environ.items() if "OMP_" not in key}
+    command = [sys.executable, "-c", "import lab.neural.device"]
+    ran = subprocess.run(command, env=environment | {"OMP_DISPLAY_ENV": "verbose"}, capture_output=True)
+    assert b"GOMP_SPINCOUNT = '0'" in ran.stderr

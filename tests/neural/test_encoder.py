@@ -77,6 +77,17 @@ def test_a_lower_layers_states_are_the_librarys(family, encoder_of, tmp_path):
             torch.testing.assert_close(found, expected[layer][0], atol=1e-5, rtol=1e-4)
 
 
+def test_training_goes_on_eagerly_when_a_graph_does_not_fit(encoder_of, monkeypatch):
+    encoder = Encoder(encoder_of("bert")).train()
+    set_dropout(encoder, 0)
+    expected, encoder._replays = encoder(PACKED), {}
+    monkeypatch.setattr(encoder, "_replay", lambda *_: torch.ones(2) + torch.ones(3))
+    with pytest.raises(RuntimeError, match="must match"):
+        encoder(PACKED)
+    monkeypatch.setattr(encoder, "_replay", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    assert torch.equal(encoder(PACKED), expected) and encoder._replays is None
+
+
 def test_the_weights_that_were_checked_go_to_one_training(tmp_path, monkeypatch):
     name, read, reads = str(build_family(tmp_path, "bert")), pretrained._read_network, []
     monkeypatch.setattr(pretrained, "_read_network", lambda *a, **k: reads.append(a) or read(*a, **k))
