@@ -110,7 +110,9 @@ def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
 
 def is_out_of_memory(error: Exception) -> bool:
     """The CPU, Apple's GPUs and CUDA's own graph calls raise a plain RuntimeError."""
-    return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))
+    return isinstance(error, MemoryError) or bool(
+        re.search("out of memory|can't allocate memory", str(error))
+    )
 
 
 @contextmanager

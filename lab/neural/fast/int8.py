@@ -31,7 +31,9 @@ class Int8Linear(nn.Module):
         zero = _LARGEST_INPUT + 1
         levels = torch.empty(rows.shape, dtype=torch.uint8)
         at_once = _VALUES_IN_CACHE // rows.shape[1] + 1
-        for part, factors, into in zip(*(whole.split(at_once) for whole in (rows, 1 / scales, levels)), strict=True):
+        for part, factors, into in zip(
+            *(whole.split(at_once) for whole in (rows, 1 / scales, levels)), strict=True
+        ):
             into.copy_((part * factors).add_(zero + 0.5))
         output = torch.ops.onednn.qlinear_pointwise(
             levels,
