@@ -83,7 +83,7 @@ def _telling_heads(folder: Path, model: "Reader", attention: "Attention", corpus
         print_note(f"{folder} holds no dev on which to find the telling heads. --corpus names one.")
         return Heads()
     if not (heads := telling_heads(model, _labelled(labelled))).heads:
-        print_note("No head attends to the question clearly more from mentions than from other words.")
+        print_note("No head tells mentions from other words on that corpus, so none is singled out.")
     return heads
 
 

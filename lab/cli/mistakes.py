@@ -1,5 +1,6 @@
 """`lab mistakes`."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -29,6 +30,7 @@ from lab.errors import LabError
 
 if TYPE_CHECKING:
     from lab.analysis.outputs import Outputs
+    from lab.analysis.systems import System
     from lab.study.results import Split
 
 
@@ -67,10 +69,9 @@ def mistakes(
 ) -> None:
     """Break down systems' mistakes by kind, ambiguity, frequency, depth and length, and browse them."""
     from lab.analysis.mistakes import analyse_mistakes
-    from lab.analysis.outputs import Outputs, read_outputs
+    from lab.analysis.outputs import read_outputs
     from lab.analysis.systems import find_systems
     from lab.report.sections.mistakes import mistake_tables
-    from lab.report.style import plain_label
 
     groups: dict[str, list[str]] = {}
     for name, equals, types in (option.partition("=") for option in group or ()):
@@ -85,17 +86,11 @@ def mistakes(
     elif setting or overrides:
         raise LabError("--setting and --set need a study file, as the only argument.")
     else:
-        outputs, keys = {}, read_keys(read, read_predictions)
-        for system in (given := find_systems(systems)):
-            paths = {seed: system.folds(seed)[0] for seed in system.seeds}
-            name = plain_label(system.name) if given[1:] else ", ".join(path.name for path in paths.values())
-            outputs[name] = Outputs.pool(
-                [
-                    replace(read_outputs(path, gold, split, language, print_note, keys), seed=seed)
-                    for seed, path in paths.items()
-                ]
-            )
-            inputs += system.all_paths
+        given, keys = find_systems(systems), read_keys(read, read_predictions)
+        outputs = _given_outputs(
+            given, lambda path: read_outputs(path, gold, split, language, print_note, keys)
+        )
+        inputs += [path for system in given for path in system.all_paths]
 
     found = {name: analyse_mistakes(its, groups, coarse) for name, its in outputs.items()}
     is_alone = len(found) == 1
@@ -117,6 +112,20 @@ def mistakes(
             typer.echo(printable(f"{number}. {name}" + (f", summed over {seeds} seeds" if seeds > 1 else "")))
         # The confusion matrix is too wide for a terminal.
         show({file: table for file, table in mistake_tables(its).items() if file != "confusion"})
+
+
+def _given_outputs(systems: Sequence["System"], read: Callable[[Path], "Outputs"]) -> dict[str, "Outputs"]:
+    from lab.analysis.outputs import Outputs
+    from lab.report.style import plain_label
+
+    outputs = {}
+    for system in systems:
+        name = plain_label(system.name) if systems[1:] else ", ".join(path.name for path in system.all_paths)
+        runs = [
+            replace(read(path), seed=seed) for seed, path in zip(system.seeds, system.all_paths, strict=True)
+        ]
+        outputs[name] = Outputs.pool(runs)
+    return outputs
 
 
 def _study_outputs(

@@ -86,7 +86,10 @@ def _draw(axes: Axes, excerpt: Excerpt, band: np.ndarray, darkest: float) -> Axe
     image = axes.imshow(
         100 * excerpt.weights[:, band], aspect="auto", interpolation="none", vmin=0, vmax=100 * darkest
     )
-    axes.set_xticks(range(len(band)), [_label(excerpt.question[column]) for column in band], rotation=90)
+    words = [_label(excerpt.question[column]) for column in band]
+    axes.set_xticks(
+        range(len(band)), words, rotation=0 if len(words) * (_widest(words) + 0.05) < _LEAST_PANEL else 90
+    )
     axes.set_yticks(range(len(excerpt.text)), list(map(_label, excerpt.text)))
     axes.tick_params(length=0)
     axes.grid(False)
