@@ -48,7 +48,9 @@ def taught_reader(
             "redraw_questions": False,
             "types": tuple(types),
             "questions": _questions(examples, types, definitions, manifest.language),
-            "training": TRAINING.model_copy(update={"frozen_layers": min(TRAINING.frozen_layers, depth // 3)}),
+            "training": TRAINING.model_copy(
+                update={"frozen_layers": min(TRAINING.frozen_layers, depth // 3)}
+            ),
         }
     )
     task = Task(DataSettings(path=base), examples, manifest.language, tuple(types), frozenset(types), seed)

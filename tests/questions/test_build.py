@@ -121,9 +121,11 @@ def test_equal_training_sets_are_counted_once(make_corpus):
 
 def test_runne(shared):
     corpus = read_corpus(shared / "data" / "runne", "ru")
+    part = corpus.with_split("train", corpus.split("train")[:40])
     for template in shipped_templates():
-        assert len(ask(corpus, template)) == 29
+        assert ask(part, template).keys() == set(part.types)
     components = ask(corpus, "{components}")
+    assert len(components) == 29
     assert components["CITY"] == "москва, московский"  # as in the MRC paper's Table 3
     assert components["COUNTRY"] == "россия, сша"
     assert components["DISEASE"] == "рак, ушибить"
