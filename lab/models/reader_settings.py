@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -84,7 +84,7 @@ class ReaderSettings(SpanSettings):
 
 class JointSettings(ReaderSettings):
     summary = "Reads the question and the sentence together, once for each type (Li et al., 2020)."
-    weighs_words: ClassVar[bool] = True
+    weighs_words = True
     network_keys = "max_span_words", "matcher", "text_position"
 
     kind: Literal["joint"] = "joint"
