@@ -55,6 +55,14 @@ class Checkpoint:
             self._partial.unlink(missing_ok=True)
         self._written = time.monotonic()
 
+    def start_again(self) -> None:
+        """The lists among the notes are emptied in place, since their writers hold them."""
+        for note in self.notes.values():
+            if isinstance(note, list):
+                note.clear()
+        self._began = time.monotonic()
+        self.delete()
+
     def delete(self) -> None:
         for path in self.path, self._partial:
             path.unlink(missing_ok=True)

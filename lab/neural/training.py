@@ -101,9 +101,13 @@ class _State:
         checkpoint.write(tensors)
 
     def read(self, checkpoint: Checkpoint) -> None:
-        self.place = _Place(**checkpoint.notes["place"])
         # They map a file that will be replaced.
         tensors = {key: tensor.clone() for key, tensor in checkpoint.read().items()}
+        shapes = {key: tensor.shape for key, tensor in tensors.items() if key.startswith("weight.")}
+        if shapes != {f"weight.{at}": weight.shape for at, weight in enumerate(self.weights)}:
+            checkpoint.start_again()  # it is from a release that trained other tensors
+            return
+        self.place = _Place(**checkpoint.notes["place"])
         places = range(len(self.weights))
         self.set_weights([tensors[f"weight.{at}"] for at in places])
         self.best_weights = [tensors[f"best.{at}"] for at in places if self.place.best_epoch]

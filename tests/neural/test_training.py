@@ -134,3 +134,24 @@ def test_float16_learns_from_gradients_at_the_edges_of_its_range(factor, tmp_pat
 
     unbroken, resumed = trained(), trained()
     assert resumed == unbroken < -1e-3
+
+
+def test_a_checkpoint_of_other_tensors_is_passed_over(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_CHECKPOINT_SECONDS", "0")
+
+    def trained(width):
+        encoder, head, steps = nn.Linear(2, width), nn.Linear(width, 1), []
+        checkpoint = Checkpoint(tmp_path / "checkpoint")
+        history = checkpoint.notes.setdefault("history", [])
+
+        def loss_of(readings, step):
+            steps.append(step.number)
+            history.append(step.number)
+            return head(encoder(torch.ones(2))).sum()
+
+        settings = TrainingSettings(epochs=1, learning_rate=1e-3)
+        train(encoder, head, lambda: batches(20), loss_of, settings, None, silent, checkpoint)
+        return steps[0], history
+
+    whole = list(range(20))
+    assert [trained(2), trained(2), trained(3)] == [(0, whole), (16, whole), (0, whole)]
