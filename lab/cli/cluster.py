@@ -11,7 +11,7 @@ from lab.errors import LabError
 from lab.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lab.study.executors.jobs import Executor
+    from lab.study.executors import Executor
 
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")

@@ -23,7 +23,7 @@ from lab.language import UNKNOWN, get_language
 from lab.runs.folder import RunFolder, RunRecord
 from lab.study.file import Study
 from lab.study.folder import StudyFolder
-from lab.study.results import RunResult, StudyResults
+from lab.study.results import StudyResults
 from lab.study.space import as_text
 from lab.workspace import Workspace
 
@@ -55,14 +55,12 @@ def write_bundle(results: StudyResults, destination: Path | str, with_text: bool
         raise LabError(
             f"The study {results.study.name} has no finished trial to bundle. `lab study plan` shows why."
         )
-    trials = *results.listed, *results.finalists
-    runs = {run.folder: run for run in (*(run for trial in trials for run in trial.runs), *results.needed)}
-    finished = [run for run in runs.values() if run.record]
+    finished = {run.folder: run.record for run in results.runs_and_needs if run.record}
     destination.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=destination.parent, prefix=".bundle-") as scratch:
         bundle, questions = Workspace(Path(scratch, "bundle")), {"": ""}
-        for run in finished:
-            _copy_run(run, RunFolder(bundle.runs / run.folder.path.name), None if with_text else questions)
+        for run, record in finished.items():
+            _copy_run(run, record, RunFolder(bundle.runs / run.path.name), None if with_text else questions)
         _write_study(results, bundle, with_text)
         if destination.exists():
             destination.rmdir()
@@ -111,10 +109,8 @@ def _data_files(study: Study) -> set[Path]:
     return files
 
 
-def _copy_run(run: RunResult, copy: RunFolder, withheld: dict[str, str] | None) -> None:
+def _copy_run(source: RunFolder, record: RunRecord, copy: RunFolder, withheld: dict[str, str] | None) -> None:
     """`withheld` gathers what stands for each question, if the text is left out."""
-    source, record = run.folder, run.record
-    assert record is not None
     record = record.model_copy(update={"settings": _with_relative_paths(record.settings, source.path)})
     copy.write_record(record if withheld is None else _without_text(record, withheld))
     language = record.identity.get("language") or record.settings["data"].get("language") or UNKNOWN

@@ -7,11 +7,9 @@ from typing import Any
 from lab.config import override
 from lab.errors import LabError
 from lab.questions.settings import QuestionSettings, Wording
-from lab.runs.settings import RunSettings
 from lab.study.overrides import without
 from lab.study.schema import BASE, CONTROL_KINDS, QUESTIONS, Controls, Sampler
-from lab.study.space import Range, Values, cells, probes
-from lab.study.variant import Variant
+from lab.study.space import Range, Values, Variant, cells, probes
 
 _PAD_TO = f"{QUESTIONS}.pad_to"
 _Choice = tuple[Values, QuestionSettings]  # a point of the search, and the questions that it gives
@@ -19,11 +17,6 @@ _NEEDS = {
     "padded": f"a longer wording in the search, or a length such as {_PAD_TO}: 80",
     "absent_terms": "a wording that lists examples or components",
 }
-
-
-def questions_of(settings: RunSettings) -> QuestionSettings | None:
-    """None for a model that reads none."""
-    return getattr(settings.model, "questions", None) if settings.model.reads_questions else None
 
 
 def control_variants(
@@ -89,7 +82,7 @@ def _wordings_of(variant: Variant, fixed: Values) -> list[_Choice]:
     }
     first = probes(variant.space)[0]
     points = [first | cell | fixed for cell in cells(axes) or ()]
-    choices = [(point, questions_of(variant.settings(point))) for point in points]
+    choices = [(point, variant.questions(point)) for point in points]
     return [(point, questions) for point, questions in choices if questions and not questions.is_control]
 
 

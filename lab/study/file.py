@@ -18,8 +18,7 @@ from lab.scoring import find_metric
 from lab.study.controls import control_variants
 from lab.study.overrides import apply_overrides, holds, pin, value_at, without
 from lab.study.schema import BASE, Finalists, Pruner, Sampler, StudyFile, VariantEntry
-from lab.study.space import Axis, Range, Space, Values, as_text, cells, probes
-from lab.study.variant import Variant
+from lab.study.space import Axis, Range, Space, Values, Variant, as_text, cells, probes
 
 # Trials can be compared only if they agree on these, so the study's own key sets each for all of them.
 _STUDY_KEY_OF = {"seed": "seeds", "objective": "objective", "score_test": "score_test"}

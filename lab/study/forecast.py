@@ -14,13 +14,11 @@ from lab.runs.plan import RunPlan, plan_run
 from lab.runs.revisions import PINS_FILE, pinned
 from lab.study.file import Study
 from lab.study.folder import StudyFolder
-from lab.study.inputs import stamp_of
-from lab.study.planning import Planner
+from lab.study.planning import Planner, stamp_of
 from lab.study.results import StudyResults, results_in
-from lab.study.space import Values
+from lab.study.space import Values, Variant
 from lab.study.state import StudyState
 from lab.study.trials import refresh_trials
-from lab.study.variant import Variant
 from lab.workspace import Workspace
 
 
@@ -69,7 +67,7 @@ class _Checker:
 def _check_revisions(results: StudyResults) -> None:
     """A workspace pins each hub encoder, but runs may have been copied in from another."""
     revisions: dict[str, dict[str, str]] = defaultdict(dict)  # who has each commit, by encoder
-    for record in filter(None, [run.record for run in (*results.runs, *results.needed)]):
+    for record in filter(None, [run.record for run in results.runs_and_needs]):
         if record.encoder_revision and (encoder := record.model.hub_encoder):
             revisions[encoder].setdefault(record.encoder_revision, f"the run {record.id}")
     unfinished = (*_pending(results), *_stand_ins(results)) if revisions else ()

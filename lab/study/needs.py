@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lab.runs.folder import unmet_needs
 from lab.runs.plan import RunPlan
-from lab.study.executors.jobs import Job
+from lab.study.executors import Job
 from lab.study.state import StudyState
 
 

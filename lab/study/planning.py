@@ -1,20 +1,23 @@
-"""The runs at a point of a study's space: one for each seed and type fold, each planned once."""
+"""The runs at a point of a study's space, each planned once, and the files that they are planned from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from lab.corpus import load_corpus
+from lab.corpus.reading import inputs_of
 from lab.corpus.sampling.folds import TypeFolds, type_folds
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
+from lab.files import RESOURCES, files_under
+from lab.registry import plugin_files
 from lab.runs.plan import PlanMemo, RunPlan, plan_run
-from lab.study.controls import questions_of
 from lab.study.file import Study
-from lab.study.inputs import input_files
-from lab.study.space import Values, as_text
+from lab.study.space import Values, Variant, as_text
 from lab.study.state import Trial
-from lab.study.variant import Variant
 
 
 def plan_at(
@@ -53,7 +56,7 @@ class Planner:
 
     def trial_at(self, variant: Variant, values: Values, seeds: Sequence[int] = ()) -> Trial:
         plans = {seed: self.plans(variant, values, seed) for seed in seeds or self.study.seeds}
-        questions = questions_of(variant.settings(values))
+        questions = variant.questions(values)
         return Trial(
             variant=variant.name,
             values=values,
@@ -88,3 +91,41 @@ class Planner:
 
 def _corpus_of(data: DataSettings) -> object:
     return data.path, as_text(data.rename)
+
+
+def lacks_inputs(study: Study) -> bool:
+    corpora = {run.data.path for run in study.spanning_runs}
+    return not all(path.exists() for path in corpora | _model_paths(study))
+
+
+def input_files(study: Study) -> list[Path]:
+    """Those that the settings name, and the lab's and plugins' code and templates."""
+    files = {file for pattern in ("*.py", "*.yaml", "*.txt") for file in RESOURCES.parent.rglob(pattern)}
+    files.update(plugin_files())
+    for path in _model_paths(study):
+        files.update(file for file in files_under(path) if file.stat().st_size)  # not a run's lock or markers
+    with suppress(LabError, OSError):  # planning will say what is wrong
+        for data in {run.data.model_copy(update={"shots": None}) for run in study.spanning_runs}:
+            files.update(inputs_of(data))
+    return sorted(files)
+
+
+def stamp_of(files: Iterable[Path]) -> str:
+    digest = sha256()
+    for file in files:
+        with suppress(OSError):
+            status = file.stat()
+            digest.update(repr((str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    return digest.hexdigest()
+
+
+def _model_paths(study: Study) -> set[Path]:
+    return {path for run in study.spanning_runs for path in _paths_in(run.model.model_dump())}
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths_in(item)
+    elif isinstance(value, str | Path) and (path := Path(value)).is_absolute() and path.name:
+        yield path

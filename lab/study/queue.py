@@ -7,11 +7,10 @@ from dataclasses import replace
 from lab.errors import LabError
 from lab.runs.folder import Epoch, RunFolder
 from lab.runs.plan import RunPlan
-from lab.study.executors.jobs import DATA_CHANGED, Ended, Job
+from lab.study.executors import DATA_CHANGED, Ended, Job
 from lab.study.folder import StudyFolder
-from lab.study.inputs import input_files, stamp_of
 from lab.study.needs import Needs
-from lab.study.planning import Planner
+from lab.study.planning import Planner, input_files, stamp_of
 from lab.study.results import StudyResults
 from lab.study.search.searches import Searches
 from lab.study.space import Values, as_text

@@ -92,6 +92,10 @@ class StudyResults:
         return [run for trial in self.all_trials for run in trial.runs]
 
     @property
+    def runs_and_needs(self) -> list[RunResult | NeededRun]:
+        return [*self.runs, *self.needed]
+
+    @property
     def runs_in_a_repeat(self) -> int:
         return self.study.type_folds or 1
 

@@ -10,15 +10,14 @@ from pathlib import Path
 from lab.errors import LabError
 from lab.progress import OnNote, Progress, silent
 from lab.runs.folder import Epoch
-from lab.study.executors.jobs import Ended, Executor, Step
-from lab.study.executors.local import LocalProcesses, ThisProcess
+from lab.study.executors import Ended, Executor, LocalProcesses, Step, ThisProcess
 from lab.study.file import Study, read_study
 from lab.study.folder import StudyFolder
 from lab.study.forecast import check_pending
 from lab.study.planning import Planner
 from lab.study.queue import TrialQueue
 from lab.study.results import StudyResults, read_results, results_in
-from lab.study.search.journal import Journal
+from lab.study.search.searches import Journal
 from lab.study.servers import NO_SERVERS, Servers
 from lab.study.state import StudyState
 from lab.study.tracking import Tracking
@@ -195,7 +194,7 @@ def _local_executor(study: Study, workers: int) -> Executor:
 
 def _mark_for_retraining(results: StudyResults) -> None:
     """In the state, so that the plain command finishes a retraining that was interrupted."""
-    state, folders = results.state, [run.folder for run in (*results.runs, *results.needed)]
+    state, folders = results.state, [run.folder for run in results.runs_and_needs]
     state.to_retrain |= {folder.path.name for folder in folders if folder.record_file.exists()}
     state.pruned, state.pruned_after = {}, set()
 

@@ -1,13 +1,20 @@
-"""A search space: for each dotted path, a list of choices or a range."""
+"""A study's variants, and the spaces that they search: for each dotted path, choices or a range."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import model_validator
 
-from lab.config import Settings
+from lab.config import Settings, override, validate
+from lab.errors import LabError
+from lab.questions.settings import QuestionSettings
+from lab.runs.settings import RunSettings
+from lab.study.schema import BASE
 
 Values = dict[str, Any]  # one point of a space: a value for each dotted path
 
@@ -86,3 +93,42 @@ def short_path(path: str, paths: Collection[str]) -> str:
     endings = (".".join(keys[-length:]) for length in range(1, len(keys)))
     others = [f".{other}" for other in paths if other != path]
     return next((end for end in endings if not any(other.endswith(f".{end}") for other in others)), path)
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    fixed: Mapping[str, Any]
+    space: Space
+    file: Path
+    control_of: str | None = None  # the variant whose questions this one empties, swaps or pads
+    control: str | None = None  # which control it is
+
+    def settings(self, values: Values, seed: int | None = None) -> RunSettings:
+        """The run at one point of the space."""
+        with self.blame(values):
+            run = override(self.fixed, values | ({} if seed is None else {"seed": seed}))
+            return validate(RunSettings, run, "", self.file.parent)
+
+    def questions(self, values: Values) -> QuestionSettings | None:
+        """None for a model that reads none."""
+        model = self.settings(values).model
+        return getattr(model, "questions", None) if model.reads_questions else None
+
+    @contextmanager
+    def blame(self, values: Values, fold: Sequence[str] = ()) -> Iterator[None]:
+        """Make an error say which part of the study file led to it."""
+        try:
+            yield
+        except LabError as error:
+            places = [BASE if self.name == BASE else f"variants.{self.name}"]
+            if self.control:
+                places = [f"the control {self.name}, which controls.kinds can leave out"]
+            if values:
+                point = ", ".join(f"{path}={as_text(value)}" for path, value in values.items())
+                places.append(f"where search gives {point}")
+            if fold:
+                places.append(f"in the fold of {', '.join(fold)}")
+            first, *others = [line.removeprefix(": ") for line in str(error).splitlines()]
+            lines = f"{self.file}: {first}", *others, f"  (in {', '.join(places)})"
+            raise LabError("\n".join(lines)) from error

@@ -5,11 +5,9 @@ from itertools import islice
 
 from lab.errors import LabError
 from lab.runs.plan import RunPlan
-from lab.study.inputs import lacks_inputs, stamp_of
-from lab.study.planning import Planner
-from lab.study.space import cells, contains
+from lab.study.planning import Planner, lacks_inputs, stamp_of
+from lab.study.space import Variant, cells, contains
 from lab.study.state import StudyState, Trial
-from lab.study.variant import Variant
 
 
 def refresh_trials(planner: Planner, state: StudyState, check_data: bool = True) -> None:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from lab.errors import LabError
-from lab.study.executors.jobs import train_job
+from lab.study.executors import train_job
 from lab.study.file import read_study
 from lab.study.results import read_results
 from lab.study.runner import run_study

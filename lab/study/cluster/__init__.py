@@ -1,7 +1,7 @@
 """Training a study's runs on Dask's workers, which see the same workspace under the same path."""
 
 from lab.errors import LabError, import_extra
-from lab.study.executors.jobs import Executor
+from lab.study.executors import Executor
 from lab.workspace import Workspace
 
 

@@ -18,7 +18,7 @@ from lab.registry import plugin_files
 from lab.runs.folder import Epoch, RunBusy, RunFolder
 from lab.study.cluster import worker
 from lab.study.cluster.attempts import Attempts
-from lab.study.executors.jobs import Ended, Job, Listen, Step
+from lab.study.executors import Ended, Job, Listen, Step
 
 GPU = "GPU"  # the resource that a worker declares with `--resources GPU=1`
 _SECONDS_BETWEEN_LOOKS = 1  # at the workers
@@ -102,7 +102,8 @@ class DaskExecutor:
         )
 
     def _look_at_workers(self) -> None:
-        workers = (self._client.scheduler_info(n_workers=-1) or {}).get("workers", {}).values()
+        info: dict[str, Any] = self._client.scheduler_info(n_workers=-1) or {}
+        workers = info.get("workers", {}).values()
         with_gpu = [entry for entry in workers if entry["resources"].get(GPU)]
         self._workers, self._wants_gpu = [entry["name"] for entry in with_gpu or workers], bool(with_gpu)
 

@@ -118,7 +118,7 @@ def _cluster(logs: Path, security: Security) -> SLURMCluster:
         scheduler["host"] = socket.gethostname()  # or Dask would listen on every network
     with dask.config.set({"distributed.scheduler.http.routes": []}):
         return SLURMCluster(
-            job_cls=_Job,
+            job_cls=_Job,  # type: ignore[arg-type]
             processes=1,
             nanny=False,
             python=shlex.quote(site["python"] or sys.executable),

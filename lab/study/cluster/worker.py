@@ -18,7 +18,7 @@ from lab.errors import LabError
 from lab.registry import forget_plugins, load_plugin
 from lab.runs.folder import Epoch, RunFolder
 from lab.study.cluster.attempts import Attempts
-from lab.study.executors.jobs import Step, train_job
+from lab.study.executors import Step, train_job
 
 _SECONDS_BETWEEN_STEPS = 0.5  # that a worker reports
 _one_at_a_time = threading.Lock()  # runs in one process would share its device and its random numbers

@@ -10,9 +10,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from lab.study.file import Study
 from lab.study.search.params import as_optuna_trial, distribution_of, from_param
-from lab.study.space import Values, cells
+from lab.study.space import Values, Variant, cells
 from lab.study.trial_results import TrialResult
-from lab.study.variant import Variant
 
 _TPE_DRAWS = 10
 _RANDOM_DRAWS = 50

@@ -1,14 +1,18 @@
-"""The journal, samplers and pruners of a study's variants, told of every result."""
+"""The samplers and pruners of a study's variants, and its journal for optuna-dashboard."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import optuna
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+from optuna.study import StudyDirection
+
 from lab.runs.folder import Epoch
 from lab.study.file import Study
-from lab.study.search.journal import Journal
+from lab.study.search.params import as_optuna_trial
 from lab.study.search.pruning import Pruning
 from lab.study.search.sampling import Sampling
-from lab.study.space import Values
+from lab.study.space import Axis, Range, Values, lists_numbers
 from lab.study.state import Trial
 from lab.study.trial_results import RunResult, TrialResult, can_be_pruned, epoch_curve
 
@@ -63,3 +67,37 @@ class Searches:
     def _sums(self, result: TrialResult) -> dict[int, float]:
         """The median pruner judges by the best step so far, and of sums that is the latest."""
         return {count: count * mean for count, mean in result.curve(self._study.objective).items()}
+
+
+class Journal:
+    """The trials that have ended, which the lab never reads. Each command writes it anew."""
+
+    def __init__(self, study: Study, file: Path) -> None:
+        for leftover in file.parent.glob(f"{file.name}*"):
+            leftover.unlink()
+        # The default lock is a symbolic link, which some file systems refuse.
+        storage = JournalStorage(JournalFileBackend(str(file), JournalFileOpenLock(str(file))))
+        directions = [StudyDirection.MAXIMIZE] * len(study.objectives)
+        self._study = study
+        self._studies = {
+            name: optuna.create_study(
+                storage=storage, study_name=f"{study.name}/{name}", directions=directions
+            )
+            for name in study.variants
+        }
+        self._recorded: set[tuple[str, str]] = set()
+
+    def record(self, result: TrialResult) -> None:
+        variant = self._study.variants[result.trial.variant]
+        if result.is_settled and (variant.name, result.trial.id) not in self._recorded:
+            self._recorded.add((variant.name, result.trial.id))
+            space = {path: _to_show(axis) for path, axis in variant.space.items()}
+            self._studies[variant.name].add_trial(as_optuna_trial(self._study, space, result))
+
+
+def _to_show(axis: Axis) -> Axis:
+    """A reader wants the numbers themselves, and not their places."""
+    if isinstance(axis, Range) or not lists_numbers(axis):
+        return axis
+    number = int if all(isinstance(choice, int) for choice in axis) else float
+    return Range.model_construct(low=number(min(axis)), high=number(max(axis)))

@@ -9,9 +9,8 @@ import optuna
 from optuna.distributions import IntDistribution
 
 from lab.study.search.params import distribution_of, to_param
-from lab.study.space import as_text, cells, lists_numbers
+from lab.study.space import Variant, as_text, cells, lists_numbers
 from lab.study.state import Trial
-from lab.study.variant import Variant
 
 
 def importances(variant: Variant, scored: Sequence[tuple[Trial, float]]) -> dict[str, float]:

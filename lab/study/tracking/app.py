@@ -17,7 +17,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from lab.study.tracking.database import study_experiments
-from lab.study.tracking.view import VIEW_TAG
+from lab.study.tracking.entries import VIEW_TAG
 
 # The columns that a user chooses afterwards stay, until the study's view itself changes.
 _SCRIPT = """<script>

@@ -1,5 +1,6 @@
-"""Settings, scores and curves as the keys and values that MLflow accepts."""
+"""What MLflow shows: settings, scores and curves as the keys that it accepts, and a view of them."""
 
+import json
 import re
 import time
 from collections import defaultdict
@@ -8,6 +9,7 @@ from hashlib import sha256
 from statistics import fmean
 from typing import Any
 
+from mlflow import MlflowClient
 from mlflow.entities import Metric
 
 from lab.config import flatten
@@ -21,6 +23,8 @@ LOSS_CURVE = "curves/loss"
 _SCORE_KEY = re.compile(r"(dev|test)(_\w+_by_type)?/.*|objective(_spread)?|best_epoch|seconds")
 _LONGEST_KEY_PART = 100
 _LONGEST_VALUE = 6000
+VIEW_TAG = "mlflow.sharedViewState.lab"
+_NAME_COLUMN = "attributes.`Run Name`"
 
 
 def safe_key(name: str) -> str:
@@ -139,3 +143,28 @@ def _scores(dev: Scores | None, test: Scores | None) -> dict[str, float]:
             for name, of_type in scores.types.items():
                 values[f"{split}_f1_by_type/{safe_key(name)}"] = of_type.f1
     return values
+
+
+def save_view(client: MlflowClient, experiment: str, study: Study, trials: Sequence[TrialResult]) -> None:
+    """The trials, best first, as the UI stores a view. By default it opens with no scores."""
+    scores = ["objective", *["objective_spread"] * (len(study.seeds) > 1)]
+    scores += [f"dev/{safe_key(name)}" for name in (*study.objectives[1:], "micro_f1")]
+    scores += [f"test/{safe_key(study.objective)}"] if study.score_test else []
+    scores = [f"metrics.`{score}`" for score in dict.fromkeys(scores)]
+    searched = [f"params.`{name}`" for name in columns(study).values()]
+    longest_name = max((len(short_name(study, trial)) for trial in trials), default=0)
+    order = [_NAME_COLUMN, "runDateAndNestInfo", scores[0], *searched, *scores[1:], "duration"]
+    view = {
+        "searchFilter": "tags.level = 'trial'",
+        "orderByKey": scores[0],
+        "orderByAsc": False,
+        "selectedColumns": scores + searched,
+        "columnOrder": order,
+        "columnWidths": {_NAME_COLUMN: min(max(190, 90 + 7 * longest_name), 260)},
+    }
+    client.set_experiment_tag(experiment, VIEW_TAG, json.dumps(view))
+    client.set_experiment_tag(experiment, "mlflow.experimentKind", "custom_model_development")
+
+
+def page_of(experiment: str) -> str:
+    return f"#/experiments/{experiment}/runs?workflowType=machine_learning"

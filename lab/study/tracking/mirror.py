@@ -13,10 +13,9 @@ from lab.study.results import RunResult, StudyResults, TrialResult, objective_of
 from lab.study.servers import Address
 from lab.study.space import as_text
 from lab.study.tracking import database, entries
-from lab.study.tracking.best_model import log_best_model
+from lab.study.tracking.artifacts import log_best_model
 from lab.study.tracking.database import STUDY_KEY
 from lab.study.tracking.nodes import NAME, NOTE, PARENT, Node, Nodes
-from lab.study.tracking.view import save_view
 from lab.workspace import Workspace
 
 _NUMBER = "lab.number"  # of a trial, in the order of logging; it begins the names of the trial and its runs
@@ -60,7 +59,7 @@ class Mirror:
         for trial in trials:
             if _key(trial) in wanted:
                 self.log_trial(trial)
-        save_view(self._client, self._experiment, self._study, trials)
+        entries.save_view(self._client, self._experiment, self._study, trials)
 
     def _awaits_test(self, run: RunResult) -> bool:
         """Such a run counts as pending, but its entry holds, with whatever the user has added to it."""

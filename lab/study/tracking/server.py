@@ -20,7 +20,7 @@ from mlflow.server.constants import (
 from lab.errors import LabError
 from lab.study.folder import StudyFolder
 from lab.study.tracking import database
-from lab.study.tracking.view import page_of
+from lab.study.tracking.entries import page_of
 from lab.workspace import Workspace
 
 HOST = "127.0.0.1"  # the UI has no login
