@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from lab.corpus import read_corpus, write_documents
-from lab.files import RESOURCES
+from lab.files import RESOURCES, files_under
 from lab.study.file import read_study
 from lab.study.runner import run_study
 from lab.study.starters import init_workspace
@@ -143,3 +143,15 @@ def test_the_records_submissions_score_what_the_manual_says(shared, cli):
         assert f"**{fmean(each[key] for each in scores):.1f}" in (ROOT / "docs/record.md").read_text(
             encoding="utf-8"
         )
+
+
+@pytest.mark.parametrize(
+    "table", sorted(ROOT.glob("reports/*/dev-comparison.csv")), ids=lambda file: file.parent.name
+)
+def test_a_fresh_clone_cannot_replace_a_committed_report(table, cli):
+    name = table.parent.name
+    init_workspace(Path())
+    copy = shutil.copytree(table.parent, Path("reports", name))
+    before = {file: file.read_bytes() for file in files_under(copy)}
+    assert cli("report", f"studies/{name}.yaml").code == 1
+    assert {file: file.read_bytes() for file in files_under(copy)} == before

@@ -25,8 +25,8 @@ from lab.runs.corpus import data_change
 from lab.study.results import StudyResults
 
 _PAGE, _COMPARISON = "index.html", "dev-comparison.csv"
-# Pages of release 0.1 give only the count of complete runs.
-_RUNS_BEHIND_A_PAGE = re.compile(r'name="ranked-runs" content="(\d+)"|>(\d+) of [\d,]+ runs? complete')
+_RANKED_RUNS = re.compile(r'name="ranked-runs" content="(\d+)"')
+_COMPLETE_RUNS = re.compile(r">(\d+) of [\d,]+ runs? complete")  # all that a page of release 0.1 says
 
 
 def write_report(results: StudyResults | Report, with_text: bool = True, with_files: bool = True) -> Path:
@@ -37,7 +37,7 @@ def write_report(results: StudyResults | Report, with_text: bool = True, with_fi
     """
     report = Report.of(results, with_text)
     folder = report.results.workspace.reports / report.study.name
-    _refuse_to_lose_results(report, folder / _PAGE)
+    _refuse_to_lose_results(report, folder)
 
     answer = summary.answer(report)
     figure = summary.answer_figure(replace(report, style=replace(report.style, width="column")))
@@ -95,25 +95,33 @@ def _item_files(items: list[ReportItem]) -> dict[str, str | bytes]:
     return files
 
 
-def _ranked_runs(report: Report) -> int:
-    return len({run.id for trial in report.results.ranked for run in trial.runs})
-
-
-def _refuse_to_lose_results(report: Report, page: Path) -> None:
+def _refuse_to_lose_results(report: Report, folder: Path) -> None:
     """The runs behind a report may be gone or stale, and then nothing could write it again."""
-    if report.is_outdated and page.is_file() and data_change(report.results.ranked[0].runs[0].folder):
+    page, counts = folder / _PAGE, report.results.counts()
+    if not (page.is_file() or (folder / _COMPARISON).is_file()):
+        return
+    if report.is_outdated and data_change(report.results.ranked[0].runs[0].folder):
         raise LabError(
-            f"{page} was kept: the data have changed since its runs, so a new report would hold less. "
+            f"{folder} was kept: the data have changed since its runs, so a new report would hold less. "
             "Run the study again, or move that folder away."
         )
-    counts = report.results.counts()
     unfinished = sum(counts.values()) - counts["complete"] - counts.get("pruned", 0)
-    if not (unfinished and page.is_file() and (found := _RUNS_BEHIND_A_PAGE.search(read_text(page)))):
-        return
-    if (earlier := int(found[1] or found[2])) > _ranked_runs(report):
+    if unfinished and _rests_on_more_runs(read_text(page) if page.is_file() else "", report):
         raise LabError(
-            f"{page} was kept: it rests on {earlier} runs, and a new report would rest on "
-            f"{_ranked_runs(report)}, with {unfinished} unfinished. The runs are absent here, or the data or "
-            "the settings have changed; `lab study plan` shows which. Finish the study, give the --set "
-            "options that it was run with, or move that folder away."
+            f"{folder} was kept: it rests on more runs than a new report would, with {unfinished} "
+            "unfinished. The runs are absent here, or the data or the settings have changed; "
+            "`lab study plan` shows which. Finish the study, give the --set options that it was run with, or "
+            "move that folder away."
         )
+
+
+def _rests_on_more_runs(page: str, report: Report) -> bool:
+    """Tables without their page are taken for those of a finished study."""
+    if ranked := _RANKED_RUNS.search(page):
+        return int(ranked[1]) > _ranked_runs(report)
+    complete = _COMPLETE_RUNS.search(page)
+    return not complete or int(complete[1]) > report.results.counts()["complete"]
+
+
+def _ranked_runs(report: Report) -> int:
+    return len({run.id for trial in report.results.ranked for run in trial.runs})

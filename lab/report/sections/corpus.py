@@ -1,6 +1,7 @@
 """The corpus: how its splits were made, any leak between them, and its mentions by type."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -27,6 +28,7 @@ from lab.report.section import (
 from lab.report.style import COLUMN, PLAIN, Style
 from lab.report.table import Cell, Table
 
+_COUNT = re.compile(r"\b\d[\d,]*\b")
 _MOST_TYPES, _MOST_SENTENCES = 40, 6
 
 
@@ -55,8 +57,17 @@ def _credits(report: Report) -> list[str]:
 
 def _split_sentences(report: Report, key: str) -> list[str]:
     records = (record for trial in report.trials for record in trial.records)
-    sentences = dict.fromkeys(line for record in records for line in record.splits.get(key, ()))
-    return [report.shareable(line) for line in sentences][:_MOST_SENTENCES]
+    lines = dict.fromkeys(line for record in records for line in record.splits.get(key, ()))
+    # Each seed's support gives a sentence with its own counts. The one with the highest speaks for them all.
+    alike = defaultdict(list)
+    for line in lines:
+        alike[_COUNT.sub("", line)].append(line)
+    highest = [max(group, key=_counts_in) for group in alike.values()]
+    return [report.shareable(line) for line in highest][:_MOST_SENTENCES]
+
+
+def _counts_in(line: str) -> list[int]:
+    return [int(count.replace(",", "")) for count in _COUNT.findall(line)]
 
 
 def _mentions(report: Report) -> dict[str, Mapping[str, int]]:
