@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from lab.runs.folder import unmet_needs
+from lab.errors import LabError
+from lab.runs.folder import check_needs, unmet_needs
 from lab.runs.plan import RunPlan
 from lab.study.executors import Job
 from lab.study.state import StudyState
@@ -33,11 +34,16 @@ class Needs:
         return self._jobs[plan.id, weights]
 
     def failures_of(self, plans: Iterable[RunPlan]) -> dict[str, str]:
-        """Why each of these can't be trained, for those that need a run which has failed."""
+        """Why each of these can't be trained, for those that need a run which failed or learnt nothing."""
+        return {plan.id: cause for plan in plans if (cause := self._failure_of(plan))}
+
+    def _failure_of(self, plan: RunPlan) -> str | None:
         failures, roles = self._state.failures, self._state.needs
-        return {
-            plan.id: f"Its {roles[job.id]} {job.id} failed: {failures[job.id]}"
-            for plan in plans
-            for job in self.jobs_before(plan)
-            if job.id in failures
-        }
+        if jobs := self.jobs_before(plan):
+            failed = next((job.id for job in jobs if job.id in failures), None)
+            return failed and f"Its {roles[failed]} {failed} failed: {failures[failed]}"
+        try:
+            check_needs(plan, self._runs_folder)
+        except LabError as error:
+            return str(error)
+        return None

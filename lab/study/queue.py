@@ -20,6 +20,7 @@ from lab.study.trials import finalist_of, list_trials, needs_of
 from lab.study.weights import drop_beaten_weights, lost_weights
 
 _FAILURES_WITH_CHECKPOINTS = 3  # enough to resume after a bad night, and not a disk's worth in a wide search
+_TRIALS_BEFORE_GIVING_UP = 3  # if none has a trunk to go on from; one alone may have drawn a bad one
 _Key = tuple[str, str]  # a variant and a trial's id, since variants may share a trial
 
 
@@ -176,13 +177,19 @@ class TrialQueue:
         return self._choose_finalists()
 
     def _would_propose_blind(self, variant: str) -> bool:
-        """While trials wait for one trunk, more would only wait too, chosen with no result to go by."""
+        """While trials wait for one trunk, or it has failed, more would come with no result to go by."""
+        trials = [result for result in self._results.values() if result.trial.variant == variant]
+        if len(trials) >= _TRIALS_BEFORE_GIVING_UP and all(map(self._lacks_a_need, trials)):
+            return True
         waiting: Counter[Job] = Counter()
-        for result in self._results.values():
-            if result.trial.variant == variant:
-                plans = self._ready_plans(result)
-                waiting.update({job for plan in plans for job in self._needs.jobs_before(plan)})
+        for result in trials:
+            waiting.update(
+                {job for plan in self._ready_plans(result) for job in self._needs.jobs_before(plan)}
+            )
         return any(count > 1 and job.id in self.under_way for job, count in waiting.items())
+
+    def _lacks_a_need(self, result: TrialResult) -> bool:
+        return bool(self._needs.failures_of(self._plan_of(result, run) for run in result.runs if run.failure))
 
     def _propose(self, name: str) -> TrialResult | None:
         state, variant = self._state, self._study.variants[name]

@@ -149,6 +149,13 @@ def test_a_failed_trunk_is_tried_once_and_fails_its_runs(scripted, workspace, cl
     assert "dev general macro F1 100.0" in cli("study", "status", path).out
 
 
+@pytest.mark.parametrize("trunk_score", [0, None], ids=["scores 0", "fails"])
+def test_tpe_keeps_its_budget_while_the_trunk_is_of_no_use(scripted, trunk_score):
+    scripted.dev = lambda plan: 1.0 * trunk_score
+    counts = scripted.run(search={DROPOUT: {"low": 0, "high": 0.9}}, sampler=tpe(8), **ONE_TRUNK).counts()
+    assert (counts["failed"], counts["pending"]) == (3, 5)
+
+
 def test_a_trunk_that_scored_zero_is_not_adapted(workspace, tiny_bert, cli):
     untrained = {"trunk": {"training": {"epochs": 1, "learning_rate": 1e-9, "head_learning_rate": 1e-9}}}
     path = write_study(workspace.root, encoder=tiny_bert, seeds=[1, 2], **ONE_TRUNK | {"model": untrained})
