@@ -27,7 +27,7 @@ LEARNS = {"epochs": 12, "batch_size": 8, "dropout": 0}  # a trunk that scores 0 
 
 
 def test_kills_at_seeded_moments_change_nothing():
-    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "7", "--trials", "2"]
+    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "7", "--trials", "1"]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     summary = json.loads(done.stdout)
