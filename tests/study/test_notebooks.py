@@ -17,7 +17,7 @@ from lab.study.tracking import database
 from tests.report.boxes import text_faults
 
 
-def test_a_study_logs_its_attention_and_the_notebooks_run_on_it(workspace, tiny_bert, cli, mlflow_tree, monkeypatch):
+def test_the_best_run_gets_views_and_the_notebooks_run(workspace, tiny_bert, cli, mlflow_tree, monkeypatch):
     init_workspace(workspace.root)
     path = copy_demo(workspace.root)
     study = yaml.safe_load(path.read_text(encoding="utf-8"))
