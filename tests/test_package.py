@@ -31,7 +31,6 @@ def test_the_wheel_makes_a_workspace_and_runs_the_demo(tmp_path, tiny_bert):
         each.name for each in (ROOT / "studies").iterdir()
     }
     quick = ["--set", f"model.encoder={tiny_bert}", "--set", "model.training.epochs=1"]
-    quick += ["--set", "data.train_documents=40", "--set", "data.dev_documents=10"]
     python("-m", "lab", "demo", *quick)
     status = json.loads(python("-m", "lab", "study", "status", "demo/demo.yaml", "--json", *quick))
     assert status == {"complete": 4, "running": 0, "failed": 0, "pending": 0}
