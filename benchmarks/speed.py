@@ -88,10 +88,12 @@ def time_gliner(workload: Workload) -> list[dict[str, Any]]:
 def measure(workload: Workload, with_gliner: bool) -> dict[str, Any]:
     train = alone("the baseline's training", sides.baseline, workload, True)
     predict = alone("the baseline's prediction", sides.baseline, workload, False)
-    ours = {name: alone(name, sides.neural, workload, *job) for name, job in _READERS.items()}
+    names = [name for name in _READERS if not (workload.is_brief and name == "joint_auto_precision")]
+    ours = {name: alone(name, sides.neural, workload, *_READERS[name]) for name in names}
+    every_pair = [name for name in names if name != "joint_sampled"]
     gliner = time_gliner(workload) if with_gliner else []
     ratios = {"joint_sampled_train": train["seconds"] / ours["joint_sampled"]["train"]}
-    for name in "joint", "joint_auto_precision", "one_pass":
+    for name in every_pair:
         ratios[f"{name}_train"] = train["seconds"] / ours[name]["train"]
         ratios[f"{name}_train_memory"] = train["gigabytes"] / ours[name]["gigabytes"]
         ratios[f"{name}_predict"] = predict["seconds"] / ours[name]["predict"]
@@ -103,11 +105,7 @@ def measure(workload: Workload, with_gliner: bool) -> dict[str, Any]:
     if workload.is_brief:
         return {"ratios": ratios, "whole_corpus": whole_corpus}
     more_types = alone("104 types", sides.neural, workload, *_READERS["one_pass"], 104)
-    paths = [
-        (name, work)
-        for name in ("joint", "joint_auto_precision", "one_pass")
-        for work in ("train", "predict")
-    ]
+    paths = [(name, work) for name in every_pair for work in ("train", "predict")]
     return {
         "ratios": ratios,
         "times_the_floor": {
@@ -181,7 +179,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, help="of every sample: 1 on a CPU and 16 on a GPU by default")
     parser.add_argument("--no-gliner", action="store_true", help="leave out the side that needs an install")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS, help="what to measure")
-    parser.add_argument("--brief", action="store_true", help="leave out the floors and the 104 types")
+    parser.add_argument("--brief", action="store_true", help="leave out the floors and two lesser sides")
     parser.add_argument("--joint", type=Path, help="a trained joint model, for the screen")
     parser.add_argument("--one-pass", type=Path, help="a trained one_pass model, for int8's accuracy")
     parser.add_argument("--trunk", type=Path, help="a MiniLM trunk's model folder, for the trial")

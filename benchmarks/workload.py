@@ -23,7 +23,7 @@ class Workload:
     encoder: str
     device: str
     scale: float  # of every sample
-    is_brief: bool = False  # leaves out the floors and the run with more types
+    is_brief: bool = False  # leaves out the floors, every pair in half precision, and 104 types
 
 
 def read_sentences(path: Path) -> tuple[list[Document], dict[str, str]]:
