@@ -109,7 +109,7 @@ def test_the_demo_runs_and_keeps_a_users_edits(scripted, cli, workspace):
     path = workspace.root / "demo/demo.yaml"
     path.parent.mkdir()
     path.write_bytes(edited := (RESOURCES / "demo/demo.yaml").read_bytes() + b"# mine\n")
-    result = cli("demo", "--set", "name=mine", "--set", "model.encoder=my/encoder")
+    result = cli("demo", "--set=name=mine", "--set=model.encoder=my/encoder", "--set=objective=micro_f1")
     assert result.code == 0 and (workspace.reports / "mine/index.html").exists()
     assert path.read_bytes() == edited
     assert len(scripted.trained) >= 4 and {plan.settings.model.encoder for plan in scripted.trained} == {
