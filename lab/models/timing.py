@@ -1,6 +1,7 @@
 """How long a model will take on this machine, from a few timed steps."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
@@ -14,7 +15,8 @@ from lab.models.neural import NeuralModel
 from lab.models.neural_settings import NeuralSettings
 from lab.models.task import Task
 
-_SAMPLE_PIECES = 12_000
+_SAMPLE_PIECES, _LEAST_PREDICTED_PIECES = 12_000, 3_000
+_LEAST_STEPS, _ENOUGH_SECONDS = 4, 2
 _SAMPLE_CHARACTERS = 8_000
 # What a trial may vary at no change in the cost of a piece.
 _AT_ONE_PACE = {"questions", "threshold", "tune_thresholds", "training", "trunk", "redraw_questions", "types"}
@@ -69,13 +71,32 @@ def _measure_paces(like: NeuralModel, settled: NeuralSettings, task: Task) -> tu
     assert isinstance(model, NeuralModel)
     documents = task.labelled("train")
     sample = _sample(documents, _SAMPLE_PIECES / model.training_work(documents)[1])
-    steps: list[float] = []
-    model.fit(sample, progress=lambda activity, done: steps.append(time.perf_counter()))
-    # The first step also loads the weights, and some others record a CUDA graph or compile a kernel.
-    step_seconds = median([after - before for before, after in pairwise(steps)] or [0])
-    per_trained = step_seconds * len(steps) / model.training_work(sample)[1]
-    predicted = _sample(documents, _SAMPLE_PIECES / model.prediction_work(documents))
+    per_trained = _time_training(model, sample)
+    # Prediction is about three times as fast as training, so this many take about a second.
+    pieces = min(_SAMPLE_PIECES, max(_LEAST_PREDICTED_PIECES, 3 / (per_trained or 1)))
+    predicted = _sample(documents, pieces / model.prediction_work(documents))
     return per_trained, _time_prediction(model, predicted)
+
+
+class _TimedEnough(Exception):
+    pass
+
+
+def _time_training(model: NeuralModel, documents: list[Document]) -> float:
+    """A slow machine stops after a few steps."""
+    steps: list[tuple[float, float]] = []  # when each ended, and the share of the epoch that was then done
+
+    def note_step(activity: str, done: float) -> None:
+        steps.append((time.perf_counter(), done))
+        if len(steps) >= _LEAST_STEPS and steps[-1][0] - steps[0][0] > _ENOUGH_SECONDS:
+            raise _TimedEnough
+
+    with suppress(_TimedEnough):
+        model.fit(documents, progress=note_step)
+    # The first step also loads the weights, and some others record a CUDA graph or compile a kernel.
+    step_seconds = median([after - before for (before, _), (after, _) in pairwise(steps)] or [0])
+    steps_in_epoch = len(steps) / steps[-1][1] if steps else 0
+    return step_seconds * steps_in_epoch / model.training_work(documents)[1]
 
 
 def _time_prediction(model: NeuralModel, documents: list[Document]) -> float:
