@@ -21,6 +21,6 @@ variants:
         encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
         trunk: {dev_documents: 10, training: {epochs: 2, dropout: 0}}
         training: {dropout: 0, frozen_layers: 4}
-controls: {model.questions.template: components}
+controls: {kinds: [empty, swapped], model.questions.template: components}
 seeds: [1, 2, 3, 4, 5]
 objective: few_shot_macro_f1
