@@ -124,7 +124,7 @@ def heat_map(
         raise LabError("--mean takes all the layers and heads, so it can't go with --layer or --head.")
     excerpts = []
     for folder in model, *(beside or ()):
-        reader = load_reader(folder, device)
+        reader = load_reader(folder, device, type)
         maps = [_read(reader, text, type, wording, sentence, pieces) for wording in question or (None,)]
         heads = chosen if mean or chosen != Heads() else _telling_heads(folder, reader, maps[0], corpus)
         excerpts += [excerpt(attention, *heads, specials) for attention in maps]
@@ -159,7 +159,7 @@ def views(
     from lab.report.folder import write_files
     from lab.runs import load_reader
 
-    reader = load_reader(model, device)
+    reader = load_reader(model, device, type)
     attention = _read(reader, text, type, question, sentence, pieces)
     heads = _telling_heads(model, reader, attention, corpus)
     files = write_files(out, attention_views(attention, heads, specials))
@@ -175,6 +175,10 @@ def views(
 def focus(
     model: ModelFolder,
     corpus: Annotated[Path, typer.Argument(help="A labelled corpus.")],
+    type: Annotated[
+        str | None,
+        typer.Option(help="Only this type. By default all, or those that a model was last taught."),
+    ] = None,
     split: SplitOption = None,
     readings: Annotated[
         int, typer.Option(min=2, help="How many pairs of a sentence and a type to read.")
@@ -188,13 +192,15 @@ def focus(
 ) -> None:
     """Compare mentions' and other words' attention to the question, before and after fine-tuning."""
     from lab.analysis import attention
+    from lab.document import with_types
     from lab.report.attention_map import heads_name
     from lab.report.sections.attention import focus_figure, focus_table
     from lab.report.style import Style
     from lab.runs import load_reader
 
     documents = _labelled(corpus, split, read)
-    change = attention.focus(load_reader(model, device), documents, readings)
+    reader = load_reader(model, device, type)
+    change = attention.focus(reader, with_types(documents, [type]) if type else documents, readings)
     table, telling = focus_table(change), change.after.telling
     if out:
         figure = focus_figure(change, Style(language, width))
@@ -242,12 +248,14 @@ def words(
         raise LabError("Give either a text, or a labelled --corpus and its --split.")
     removal: word_removal.SentenceRemoval | word_removal.CorpusRemoval
     if corpus:
-        documents, reader = _labelled(corpus, split, read), load_reader(model, device)
+        documents, reader = _labelled(corpus, split, read), load_reader(model, device, type)
         with show_progress() as progress:
             removal = word_removal.remove_over_corpus(reader, documents, type, question, sentences, progress)
         title = f"Average precision on {removal.sentences} sentences with {removal.mentions} of {type}"
     else:
-        removal = word_removal.remove_in_sentence(load_reader(model, device), text or "", type, question)
+        removal = word_removal.remove_in_sentence(
+            load_reader(model, device, type), text or "", type, question
+        )
         title = f"Confidence as {type}, %"
     table = removal_table(removal)
     if out:

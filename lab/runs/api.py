@@ -11,7 +11,7 @@ from lab.config import validate
 from lab.corpus import stream_documents
 from lab.corpus.audit import training_notes
 from lab.document import Document
-from lab.errors import LabError
+from lab.errors import LabError, suggest
 from lab.models.kinds import reader_kinds
 from lab.models.manifest import Manifest
 from lab.models.parts import sources_of
@@ -73,11 +73,15 @@ def load_model(folder: Path | str, device: str = "auto", precision: str | None =
     return model
 
 
-def load_reader(folder: Path | str, device: str = "auto") -> "Reader":
-    """The model, which must be one that reads questions. Of a taught model, its newest part."""
-    whole = find_model(Path(folder))
-    check_reader(part := Manifest.read(whole).parts(whole)[-1], folder)
-    return cast("Reader", load_model(part, device))
+def load_reader(folder: Path | str, device: str = "auto", type: str | None = None) -> "Reader":
+    """A model that reads questions. Of a taught one, the part that answers `type`, or else the newest."""
+    manifest = Manifest.read(whole := find_model(Path(folder)))
+    if type is not None and type not in manifest.part_of_type:
+        raise LabError(f"The model has no question for '{type}'. {suggest(type, manifest.part_of_type)}")
+    check_reader(part := manifest.parts(whole)[-1 if type is None else manifest.part_of_type[type]], folder)
+    from lab.models.catalogue import load_part
+
+    return cast("Reader", load_part(part, device))
 
 
 def check_reader(folder: Path, name: Path | str) -> None:

@@ -13,6 +13,7 @@ from lab.document import Document
 from lab.errors import LabError
 from lab.models.attention import Attention, Token
 from lab.models.catalogue import load_saved_model
+from lab.models.copying import add_part, copy_files, next_part
 from lab.report.attention_views import attention_views
 from lab.report.folder import write_files
 from lab.report.sections.attention import attention_figure, focus_figure
@@ -293,6 +294,22 @@ def test_the_commands(saved, cli, tmp_path, tiny_corpus, monkeypatch):
     assert (tmp_path / "views/model-view.html").exists() and "MLflow has no run" in result.err
     found = json.loads(cli("attention", "focus", model, tiny_corpus, "--readings", 5, "--json").out)
     assert found["readings"] == 5 and np.shape(found["after"]["excess"]) == (2, 4)
+
+
+def test_each_type_is_read_in_the_part_that_answers_it(saved, cli, tmp_path, tiny_bert):
+    own, whole = saved["joint", "bert"], tmp_path / "whole"
+    copy_files(own, whole)
+    newer = tiny_model("joint", tiny_bert, {"TOWN": "Омск, Казань"})
+    newer.fit([parse("Он приехал из [TOWN Омска].")])
+    newer.save(next_part(whole))
+    add_part(whole)
+
+    def removal(model, type):
+        return cli("attention", "words", model, LONG, "--type", type, "--json")
+
+    assert removal(whole, "PERSON").out == removal(own, "PERSON").out != ""
+    assert json.loads(removal(whole, "TOWN").out)["words"] == ["Омск", "Казань"]
+    assert "Did you mean 'CITY'" in removal(whole, "city").err
 
 
 def test_unevenness_is_the_share_that_would_have_to_move():
