@@ -1,5 +1,6 @@
 """Which gold mentions each run found, read once and laid out by type over the same documents."""
 
+import json
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -7,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lab.analysis.outputs import NO_KEYS, ReadKeys, kept_files, outputs_of_run, read_gold
 from lab.analysis.systems import System, record_at
 from lab.corpus import read_predictions
-from lab.corpus.formats import native
 from lab.document import Document, Span
 from lab.errors import LabError
 from lab.runs.folder import RunFolder
@@ -232,7 +233,17 @@ def _stored_ranking(folder: RunFolder, split: str) -> Ranking:
 
 
 def _lines_of(file: Path) -> list[_Line]:
-    return [_line(document) for document in native.read(file)]
+    """Of a run's own file. The checks that users' files get would take most of a large study's report."""
+
+    def plain(mention: dict[str, Any]) -> PlainMention:
+        fragments = tuple(map(tuple, mention["fragments"])) if "fragments" in mention else ()
+        return mention["type"], mention["start"], mention["end"], fragments
+
+    try:
+        records = map(json.loads, file.read_bytes().splitlines())
+        return [(line["id"], line["text"], list(map(plain, line.get("mentions", ())))) for line in records]
+    except (ValueError, KeyError, TypeError) as error:
+        raise LabError(f"{file} is damaged: it is not as the run wrote it.") from error
 
 
 def _line(document: Document) -> _Line:

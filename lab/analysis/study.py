@@ -190,13 +190,13 @@ class StudyAnalysis:
         return (ranked[0], ranked[-1]) if len(ranked) > 1 else None
 
     def _with_peers(self, first: TrialResult, second: TrialResult) -> list[TrialResult]:
-        """These two, then the rest of their family, unless they are of two families."""
+        """These two, then the rest of their family if they share one, who lend their seeds' variance."""
         own = [
             family
             for family in self.families
             if first in family.results.trials or second in family.results.trials
         ]
-        peers = own[0].results.ranked if len(own) == 1 else []
+        peers = own[0].results.ranked if len(own) == 1 and first.repeats[1:] else []
         return [first, second, *(trial for trial in peers if trial not in (first, second))]
 
     def _measure(self, trials: Sequence[TrialResult], metric: str | None, split: Split) -> list[Measured]:

@@ -70,9 +70,10 @@ def test_what_cannot_be_compared_is_refused(run, cli):
     ):
         result = cli("compare", *arguments)
         assert result.code == 1 and message in result.err
-    first.predictions_file("dev").write_text("")
-    with pytest.raises(LabError, match="damaged"):
-        compare([System("", {1: first.path})])
+    for damaged in "", '{"id": "1", "te', "[]":
+        first.predictions_file("dev").write_text(damaged)
+        with pytest.raises(LabError, match="damaged"):
+            compare([System("", {1: first.path})])
 
 
 def test_a_real_submission_gets_its_official_score(shared):
