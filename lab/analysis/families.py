@@ -1,7 +1,7 @@
 """Which of a study's trials are controls, and which belong together in a test."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from lab.analysis.concordance import LEAST_WORDINGS
 from lab.analysis.labels import ignored_paths, variant_name
 from lab.analysis.outputs import questions_of_run
-from lab.analysis.trials import QUESTIONS, control_kind, questions_of, settings_of
+from lab.analysis.trials import QUESTIONS, N, control_kind, questions_of, settings_of
 from lab.study.results import StudyResults, TrialResult
 from lab.study.space import as_text, describe
 
@@ -31,6 +31,7 @@ class Wordings:
     name: str
     real: list[TrialResult]
     controls: list[TrialResult]
+    sizes: Collection[object] = ()  # the searched numbers of terms
 
     @property
     def variant(self) -> str:
@@ -62,14 +63,24 @@ class Wordings:
             swapped = (self.counterpart(other) for other in self.controls if control_kind(other) == "swapped")
             return next(filter(None, swapped), self.real[0])
         key = _question_texts if kind == "swapped" else _wording
-        return next((trial for trial in self.real if key(trial) == key(control)), None)
+        if same := next((trial for trial in self.real if key(trial) == key(control)), None):
+            return same
+        if kind != "absent_terms" or (n := questions_of(control).n) not in self.sizes:
+            return None
+        # A few shots have too few terms for that n, whose trial is then that of a smaller one.
+        shorter = [
+            trial
+            for trial in self.real
+            if _wording(trial) | {"n": n} == _wording(control) and questions_of(trial).n < n
+        ]
+        return max(shorter, key=lambda trial: questions_of(trial).n, default=None)
 
 
 def _question_texts(trial: TrialResult) -> object:
     return sorted(trial.records[0].questions.values())
 
 
-def _wording(trial: TrialResult) -> object:
+def _wording(trial: TrialResult) -> dict[str, Any]:
     """Its question settings, less those that make a control and those that the template doesn't read."""
     questions = questions_of(trial)
     unread = set() if questions.lists_terms else {"n", "selection"}
@@ -105,8 +116,13 @@ def wording_groups(results: StudyResults) -> list[Wordings]:
     readers = [trial for trial in results.trials if trial.is_complete and questions_of_run(trial.records[0])]
     groups = [trials for trials in _grouped(readers, all_but_questions) if not all(map(control_kind, trials))]
     real = [[trial for trial in trials if not control_kind(trial)] for trials in groups]
+
+    def sizes(trial: TrialResult) -> list[object]:
+        axis = results.study.variants[trial.trial.variant].space.get(N)
+        return axis if isinstance(axis, list) and results.study.sampler.kind == "grid" else []
+
     return [
-        Wordings(name, wordings, list(filter(control_kind, trials)))
+        Wordings(name, wordings, list(filter(control_kind, trials)), sizes(wordings[0]))
         for name, wordings, trials in zip(_names(results, real), real, groups, strict=True)
     ]
 

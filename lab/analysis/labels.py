@@ -9,7 +9,7 @@ from lab.study.schema import BASE
 from lab.study.space import probes
 
 CONTROL_MARK, DIAGNOSTIC_MARK = " (control)", " (diagnostic)"
-_UNCHANGED = "unchanged"  # the base, among variants of its own kind of model
+UNCHANGED = "unchanged"  # the base, among variants of its own kind of model
 _TERM_PATHS = {f"{QUESTIONS}.{key}" for key in ("n", "selection", "stop_words", "lemmatise")}
 
 
@@ -22,7 +22,7 @@ def marked(results: StudyResults) -> StudyResults:
         if variant == BASE and (text == BASE or len(variants) > 1):
             values = text.removeprefix(BASE).removeprefix(": ")
             text = ": ".join(filter(None, (base, values))) or _kinds(results, BASE)[0]
-        elif variants[variant].control_of == BASE and base not in ("", _UNCHANGED):
+        elif variants[variant].control_of == BASE and base not in ("", UNCHANGED):
             text = f"{base}-{text}"
         if not control_kind(trial):
             return text
@@ -49,7 +49,7 @@ def base_name(results: StudyResults) -> str:
         return ""
     if len(own) == 1 and own[0] not in variants and any(kinds != own for kinds in others):
         return own[0]
-    return BASE if _UNCHANGED in variants else _UNCHANGED
+    return BASE if UNCHANGED in variants else UNCHANGED
 
 
 def variant_name(results: StudyResults, variant: str) -> str:

@@ -66,9 +66,7 @@ class Report:
     def trials(self) -> list[TrialResult]:
         """The finished settings to show: the best first, unless a paper chose."""
         trials = self.results.ranked if self.chosen is None else self.chosen
-        return [
-            trial for trial in trials if getattr(trial.repeats[0], self.split)
-        ]  # a diagnostic has no test
+        return [trial for trial in trials if getattr(trial.repeats[0], self.split)]
 
     @property
     def real_trials(self) -> list[TrialResult]:

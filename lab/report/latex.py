@@ -85,7 +85,7 @@ def _parts(table: Table, inches: float, most_lines: int) -> list[str]:
     """Each for a float of its own."""
     parts: list[list[str]] = [[]]
     lines = 0
-    for columns in _column_blocks(table, inches):
+    for columns in column_blocks(table, inches):
         block = table.take(columns=columns)
         widths = _widths(block, inches)
         for rows, height in _row_blocks(block, widths, most_lines):
@@ -98,7 +98,7 @@ def _parts(table: Table, inches: float, most_lines: int) -> list[str]:
     return [start + "\n\\par\\medskip\n".join(part) + r"\par}" for part in parts]
 
 
-def _column_blocks(table: Table, inches: float) -> list[list[int]]:
+def column_blocks(table: Table, inches: float = PAGE) -> list[list[int]]:
     """Each repeats the first column. Columns under one heading stay together where they can."""
     blocks = [[0]]
     for _, group in groupby(range(1, len(table.header)), lambda at: _group(table.header[at]) or at):

@@ -91,7 +91,7 @@ def _item_files(items: list[ReportItem]) -> dict[str, str | bytes]:
         folder = "tables" if isinstance(item.content, Table) else "figures"
         files |= item.content.files(f"{folder}/{item.name}")
     if tables := [item for item in items if item.name and isinstance(item.content, Table)]:
-        files["tables/tables.tex"] = render("preview.tex", items=tables, is_paper=False)
+        files["tables/tables.tex"] = render("preview.tex", items=tables, is_paper=False, language="en")
     return files
 
 

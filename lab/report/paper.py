@@ -126,9 +126,9 @@ def make(report: Report, kind: Kind, name: str, options: dict[str, Any] | None =
     return PaperItem(name, shown, {**table.files(name, report.style), f"{name}.tex": text})
 
 
-def preview(items: Sequence[PaperItem]) -> str:
+def preview(items: Sequence[PaperItem], language: Language = "en") -> str:
     """A two-column article that holds them."""
-    return render(PREVIEW, items=items, is_paper=True)
+    return render(PREVIEW, items=items, is_paper=True, language=language)
 
 
 def _specification(study: Study, kind: Kind, name: str, options: dict[str, Any]) -> Specification:

@@ -118,7 +118,7 @@ def _reason(report: Report) -> str | None:
     """What the gap between the best wording and the worst is made of, or else whether meaning matters."""
     with suppress(LabError):
         comparison = _leading_comparison(report)
-        if comparison and comparison.worse and (found := gain.telling_gain(report)):
+        if report.has_seeds and comparison and comparison.worse and (found := gain.telling_gain(report)):
             is_named = found.first == report.best.label and found.second.endswith(comparison.worse[-1].name)
             return gain.summary(report, found, is_named) or wording.meaning_summary(report)
         return wording.meaning_summary(report)

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from lab.files import RESOURCES
-from lab.report.latex import latex
+from lab.report.latex import column_blocks, latex
 from lab.report.words import counted
 
 
@@ -23,5 +23,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"counted": counted, "latex": latex}
+    environment.filters |= {"counted": counted, "latex": latex, "column_blocks": column_blocks}
     return environment

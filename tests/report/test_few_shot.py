@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import yaml
@@ -129,6 +130,15 @@ def test_controls_say_whether_the_wording_mattered(finish, recalls, verdict):
     swapped, _ = (evidence := StudyAnalysis(results)).effect(evidence.groups[0]).controls
     own, _, _, control = (each.score("few_shot_macro_f1").mean for each in results.trials)
     assert swapped.gap.points == pytest.approx(own - control)
+
+
+def test_one_seed_claims_nothing_of_a_setting_and_denies_no_clear_gap(finish):
+    def recall(run, _):
+        return (0.4, 0.9)[number(run)] if run.model.questions.control == "none" else 0
+
+    results = finish(recall, search={TEMPLATE: WORDINGS[:2]}, controls=True, seeds=[1])
+    assert findings(results)[2].startswith("On this seed the questions' meaning matters: ")
+    assert not re.search("might be the best|that gap", page_of(results))
 
 
 def test_a_control_is_held_against_its_own_wording_and_never_wins(finish):

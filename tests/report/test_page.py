@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 from html import escape
+from pathlib import Path
 
 import pytest
 
@@ -234,6 +235,13 @@ def test_a_moved_workspace_gives_the_same_report(finish, tmp_path, tmp_path_fact
         assert rebuilt.split("Seen and unseen")[0] == page.split("Seen and unseen")[0]
         assert re.search(r"(?s)Left out of this report.*The overlap table\. The corpus", rebuilt)
         assert "spans.html" in rebuilt and "overlap.csv" not in rebuilt
+
+
+def test_a_workspace_of_format_1_reports(cli, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "stored/format-1", tmp_path, dirs_exist_ok=True)
+    assert cli("report", "study.yaml").code == 0
+    page = read(tmp_path / "reports/stored/index.html")
+    assert "“joint” has the highest dev macro F1, 84.1" in page and "head-view.html" in page
 
 
 def test_a_search_over_n_gets_its_curve(finish):

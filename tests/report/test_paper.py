@@ -19,6 +19,7 @@ from lab.report.context import Report
 from lab.report.folder import write_files
 from lab.report.page import write_report
 from lab.report.paper import PaperItem, available, make, preview
+from lab.report.sections.wording import wording_table
 from lab.report.style import Style
 from lab.report.summary import answer
 from lab.report.table import Label, Table
@@ -81,6 +82,24 @@ def test_a_study_of_shots_answers_with_a_curve_from_zero(curve, draw):
     assert not text_faults(chart)
 
 
+def test_a_table_of_wordings_never_marks_its_own_best_as_worse(curve):
+    for group in curve.analysis.groups:
+        table = wording_table(curve, group).content
+        assert table.bold and not table.bold & table.marks.keys()
+
+
+def test_the_page_says_what_each_variant_changes(curve):
+    page = write_report(curve).read_text(encoding="utf-8")
+    assert "<dt>unchanged</dt>" in page and "model.questions.template=keyword" in page
+
+
+def test_absent_terms_are_tested_where_a_few_shots_merge_their_wording_with_a_shorter(tmp_path, tiny_bert):
+    keys = {"controls": ["absent_terms"], "seeds": [1], "type_folds": 2}
+    report = Report.of(wordings_study(tmp_path, tiny_bert, templates=["examples"], **keys))
+    [test] = report.analysis.effect(report.analysis.groups[0]).controls
+    assert (test.kind, test.against) == ("absent_terms", "template=examples, n=5")
+
+
 @pytest.fixture(scope="module")
 def address(report):
     with pytest.MonkeyPatch.context() as patch:
@@ -98,12 +117,12 @@ def test_the_answer_fits_the_first_screen_and_no_open_topic_hides_a_column(addre
     page.get_by_role("heading", name="All settings").click()
     assert page.locator("table").first.is_visible()
 
-    page.evaluate("document.querySelectorAll('.topic').forEach(topic => topic.open = true)")
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
-    overflowing = "[document.documentElement, ...document.querySelectorAll('.topic > .scroll')]"
+    overflowing = "[document.documentElement, ...document.querySelectorAll('.scroll')]"
     assert not page.evaluate(f"{overflowing}.filter(box => box.scrollWidth > box.clientWidth).length")
 
-    page.get_by_role("link", name="Browse gold").click()
+    page.get_by_role("link", name="Browse the mistakes").click()
     page.go_back()
     page.reload()
     assert page.locator(".finding").inner_text().startswith("Use “definition”")

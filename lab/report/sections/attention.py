@@ -48,9 +48,9 @@ def attention(report: Report, section: Section) -> None:
                 with report.optional(f"Attention by layer and head of {trial.label}"):
                     change = analysis.focus(subject.model, subject.dev, QUICK_READINGS)
             if report.with_text:
-                _add_sentence(
-                    report, section, subject, example, change.after.telling if change else Heads(), number
-                )
+                # The telling heads don't need the pretrained encoder, which may be gone.
+                heads = change.after.telling if change else analysis.telling_heads(subject.model, subject.dev)
+                _add_sentence(report, section, subject, example, heads, number)
             if change:
                 name = numbered("attention-focus", number)
                 section.add(_focus_item(report, subject, change, name))

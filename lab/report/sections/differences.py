@@ -55,11 +55,14 @@ def differences(report: Report, section: Section) -> None:
             with report.optional(f"{where}The tests on {split}"):
                 comparison = report.analysis.within(family, split)
                 _show(report, section, comparison, f"-{number}", where, number <= _MOST_FAMILY_FIGURES)
-    with suppress(LabError):
-        if leading := leading_comparison(report.on("dev")):
-            section.gist = (
-                f"{len(leading.might_be_best)} might be the best, and {len(leading.worse)} surely not"
-            )
+    if not report.has_seeds:
+        section.gist = "as trained on this one seed"
+    elif families[1:]:
+        section.gist = f"within and between {len(families)} families of settings"
+    else:
+        with suppress(LabError):
+            overall = report.analysis.overall()
+            section.gist = f"{len(overall.might_be_best)} of {len(overall.systems)} might be the best"
 
 
 def _show(
@@ -69,7 +72,7 @@ def _show(
     section.add(where + on_test + " ".join(verdicts(comparison, report.style)))
     if is_drawn:
         figure = scores_item(report, comparison)
-        section.add(replace(figure, name=figure.name + suffix))
+        section.add(replace(figure, name=figure.name + suffix, caption=where + figure.caption))
     table = _comparison_item(report, comparison)
     table = replace(table, name=table.name + suffix, caption=where + table.caption)
     (section.fold if suffix or len(comparison.systems) > MOST_ROWS else section.add)(table)
@@ -232,7 +235,7 @@ def verdicts(comparison: Comparison, style: Style = PLAIN) -> list[str]:
     }
     lines = [f"{openings[verdict]}: {listed(names)}." for verdict, names in groups.items()]
     if any(standing.gap and not standing.gap.covers_seeds for standing in comparison.systems):
-        lines.insert(0, "With one seed, a better setting can't be told from a luckier run: add seeds.")
+        lines.insert(0, "With one seed, a better setting can't be told from a luckier run.")
     return lines
 
 

@@ -37,9 +37,9 @@ def factors(report: Report, section: Section) -> None:
             key=lambda each: -abs(each.gap.points),
         )
         named = [f"{_contrast(effect, report.style)} ({signed(effect.gap.points, 1)})" for effect in clear]
+        lead = "Clear effects" if report.has_seeds else "Effects on this one seed"
         section.add(
-            where
-            + (f"Clear effects, in points: {listed(named)}." if named else "No effect is clear of chance.")
+            where + (f"{lead}, in points: {listed(named)}." if named else "No effect is clear of chance.")
         )
         section.gist = section.gist or (f"most of all {named[0]}" if named else "no clear effect")
         for item, show in (

@@ -23,7 +23,13 @@ def gain(report: Report, section: Section) -> None:
         first, second = _names(report, found)
         section.gist = f"what the gap between {first} and {second} is made of"
         gaps = " and ".join(f"{_points(gap)} of {score_name(metric)}" for metric, gap in found.gaps.items())
-        section.add(f"On {split}, the best wording, {first}, leads the worst, {second}, by {gaps}.")
+        if split == "dev":
+            section.add(
+                f"On dev, the best wording, {first}, minus the worst, {second}, is {gaps}. "
+                "Dev picked the two as its extremes, so a gap among many wordings runs high."
+            )
+        else:
+            section.add(f"On test, the same gap is {gaps}.")
         section.add(_length(report, found), _overlap(found), _types(report, found))
         if split == "dev":
             section.add(gain_figure(part), type_gaps_figure(part))
@@ -62,6 +68,8 @@ def summary(report: Report, found: Gain, is_named: bool) -> str | None:
 
 
 def _share(gap: Gap, hedge: str, unit: str) -> str:
+    if not any(gap.interval):
+        return "none"
     if gap.is_significant:
         return f"{hedge}{plain(gap.points)} points{unit} ({between(gap.interval)})"
     return f"no clear part ({between(gap.interval)} points{unit})"
@@ -95,6 +103,8 @@ def _length(report: Report, found: Gain) -> str | None:
 def _overlap(found: Gain) -> str | None:
     if not (found.overlap and (share := found.overlap.from_overlap)):
         return None
+    if not any(share.interval):
+        return "Overlap. Mentions that contain a word of either question account for none of the gap."
     return (
         f"Overlap. Mentions that contain a word of either question account for {_points(share)} of "
         f"{_MEASURES[found.overlap.measure]}: the gap on all mentions, less that on those with none."
@@ -105,8 +115,9 @@ def _types(report: Report, found: Gain) -> str | None:
     if not (types := found.types):
         return None
     return (
-        f"Types. The best wording wins on {types.wins} of {counted(len(types.gaps), 'type')} and loses on "
-        f"{types.losses}. With the types as the sample, the gap's interval is {between(types.interval)}. "
+        f"Types. {report.style.quoted(found.first)} wins on {types.wins} of "
+        f"{counted(len(types.gaps), 'type')} and loses on {types.losses}. "
+        f"With the types as the sample, the gap's interval is {between(types.interval)}. "
         f"It {'holds' if types.holds else 'is not shown to hold'} across types, documents and seeds."
     )
 

@@ -124,7 +124,8 @@ def mistake_tables(found: Mistakes) -> dict[str, Table]:
         "groups": groups,
         "grain": _score_table("Scored on", found.by_grain),
         "entropy": share_table(
-            found.missed_by_entropy, ["Entropy in train", "Gold", "Not found", "Error rate"]
+            {name: share for name, share in found.missed_by_entropy.items() if share.whole},
+            ["Entropy in train", "Gold", "Not found", "Error rate"],
         ),
         "depth": _score_table("Depth", found.by_depth),
         "length": _score_table("Words", found.by_length),

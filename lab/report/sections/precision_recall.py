@@ -19,7 +19,7 @@ _MOST_CURVES = 6
 def precision_recall(report: Report, section: Section) -> None:
     section.gist = "at every threshold"
     with suppress(LabError):
-        if report.real.ranked[1:] and (found := report.analysis.disagreement(split=report.split)):
+        if report.real.ranked[1:] and (found := report.analysis.disagreement()):
             section.add(disagreement_summary(report, found))
             section.gist = f"F1 and average precision {'disagree' if found.disagree else 'agree'}"
     section.add(curves_figure(report))
@@ -30,12 +30,12 @@ def disagreement_summary(report: Report, found: Disagreement) -> str:
     best, twins_best = map(report.style.quoted, found.bests)
     order = "" if found.correlation is None else f" Their orders correlate at {signed(found.correlation)}."
     if not found.disagree:
-        return f"The two scores, {objective} and {twin}, agree that {best} is highest.{order}"
+        return f"On dev, {objective} and {twin} agree that {best} is highest.{order}"
     if best == twins_best:
         detail = f"they differ on {listed([report.style.quoted(label) for label in found.reversed])}"
     else:
         detail = f"{objective} puts {best} first, and {twin} puts {twins_best} first"
-    return f"The two scores disagree: {detail}.{order} F1 depends on the threshold, and AP doesn't."
+    return f"The two scores disagree on dev: {detail}.{order} F1 depends on the threshold, and AP doesn't."
 
 
 def _telling_trials(report: Report) -> list[TrialResult]:
@@ -64,5 +64,7 @@ def curves_figure(report: Report) -> ReportItem | None:
         "Precision against recall on {split}, averaged over types and seeds. Marks show the thresholds.",
         split=report.split,
     )
-    note = "The best settings and the worst are shown." if len(trials) < len(report.real_trials) else ""
+    note = "Each type has its own recall at a threshold, so a mark can lie off its curve."
+    if len(trials) < len(report.real_trials):
+        note += " The best settings and the worst are shown."
     return ReportItem("precision-recall", Chart(figure), caption, note)

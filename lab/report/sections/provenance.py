@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from lab.analysis.outputs import control_of_run
 from lab.report.context import Report
 from lab.report.section import ReportItem, Section, only_first, register_section
 from lab.report.table import Cell, Label, Table
@@ -14,7 +15,10 @@ _MOST_NOTES = 12
 
 @register_section("Notes from the runs")
 def notes(report: Report, section: Section) -> None:
-    counts = Counter(note for record in _records(report) for note in record.notes)
+    """A control is meant to do badly, so its notes would give wrong advice."""
+    counts = Counter(
+        note for record in _records(report) if not control_of_run(record) for note in record.notes
+    )
     section.gist = counted(len(counts), "note")
     section.add(*(f"{note} ({counted(count, 'run')})" for note, count in counts.most_common(_MOST_NOTES)))
     section.add(only_first(_MOST_NOTES, len(counts), "notes"))

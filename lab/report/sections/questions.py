@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from lab.analysis.labels import UNCHANGED, base_name
 from lab.analysis.outputs import questions_of_run
 from lab.analysis.trials import trial_language
 from lab.errors import LabError
@@ -13,6 +14,8 @@ from lab.study.results import TrialResult
 
 _MOST_SETTINGS = 20
 _SLOT_NOTES = {
+    "keyword": "alone, which is the type's name in the glossary.",
+    "definition": "The definition is the glossary's.",
     "examples": "The examples are n of the type's training mentions.",
     "components": "The components are n lemmas from the type's training mentions.",
 }
@@ -58,7 +61,7 @@ def winning_pattern(report: Report) -> list[tuple[str, str]]:
     language = FALLBACK_LANGUAGE
     with suppress(LabError):
         language = trial_language(report.results, report.best)
-    lines = [("Its question", wording.pattern(language)) for wording in settings.members()]
+    lines = [("Best question", wording.pattern(language)) for wording in settings.members()]
     if report.with_text and any(record.questions.values()):
         name, question = next(iter(record.questions.items()))
         lines.append((f"For {name}", question))
@@ -69,6 +72,8 @@ def explanations(report: Report) -> dict[str, str]:
     """A line on each kind of model and each shipped template that the study ran."""
     records = [trial.records[0] for trial in report.real.ranked]
     models = {(model := record.model).kind: model.summary for record in records}
+    if base_name(report.results) == UNCHANGED:
+        models[UNCHANGED] = "The study's base settings. “All settings” lists what each variant changes."
     wordings = [
         wording for settings in filter(None, map(questions_of_run, records)) for wording in settings.members()
     ]

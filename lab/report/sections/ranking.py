@@ -6,16 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from lab.analysis.trials import control_kind
-from lab.config import read_yaml
+from lab.config import flatten, read_yaml
 from lab.errors import LabError
 from lab.files import RESOURCES
 from lab.report.context import Report
 from lab.report.protocol import departures
 from lab.report.section import ReportItem, Section, register_section, register_table
 from lab.report.table import Cell, Heading, Label, Place, Table, with_best_in_bold
-from lab.report.words import counted, score_name
+from lab.report.words import counted, listed, score_name
 from lab.scoring import METRICS
 from lab.study.results import Split, StudyResults, Summary, TrialResult
+from lab.study.schema import BASE
+from lab.study.space import as_text
 
 WORSE = "†"
 _QUOTED = " (quoted)"
@@ -30,7 +32,7 @@ _RESULT_COLUMNS = {
     "micro_f1": ("Micro", "F1"),
 }
 _MOST_TESTED_ON_EVERY_SCORE = 40  # settings; more are tested on the objective alone
-_MOST_UNFOLDED = 30
+_MOST_UNFOLDED, _MOST_CHANGES = 30, 8
 
 
 @register_section("All settings")
@@ -43,8 +45,23 @@ def ranking(report: Report, section: Section) -> None:
     section.add(finalists_table(report), pareto_table(report))
     show(ranking_table(report))
     show(results_table(report))
+    section.fold(_variants_table(report))
     if departures(report):
         section.fold(published_table(report))
+
+
+def _variants_table(report: Report) -> ReportItem | None:
+    base, rows = dict(flatten(report.study.variants[BASE].fixed)), list[list[Cell]]()
+    for name, variant in report.study.variants.items():
+        changes = {path: value for path, value in flatten(variant.fixed) if base.get(path) != value}
+        if changes and not variant.control:
+            # A wording of the user's may quote the corpus.
+            texts = [
+                f"{path}={as_text(value)}" if report.with_text else path for path, value in changes.items()
+            ]
+            rows.append([Label(name), report.shareable(listed(texts, _MOST_CHANGES))])
+    table = Table(["Variant", "Sets"], rows)
+    return ReportItem("", table, "What each variant changes in the base settings.") if rows else None
 
 
 def brief_ranking(results: StudyResults | Report) -> Table:
@@ -205,12 +222,15 @@ def _with_verdicts(report: Report, table: Table, trials: Sequence[TrialResult]) 
 def surely_worse(report: Report, metric: str, split: Split) -> set[str]:
     """The labels of the settings that the tests within families and between their best put behind."""
     families = [family.results.ranked for family in report.analysis.families]
-    worse: set[str] = set()
-    for trials in [*families, [ranked[0] for ranked in families]]:
-        if trials[1:] and report.has_seeds:
-            with suppress(LabError):
-                worse |= {standing.name for standing in report.analysis.compare(trials, metric, split).worse}
-    return worse
+    tested = [*families, [ranked[0] for ranked in families]]
+    return {label for trials in tested for label in worse_among(report, trials, metric, split)}
+
+
+def worse_among(report: Report, trials: Sequence[TrialResult], metric: str, split: Split) -> set[str]:
+    if trials[1:] and report.has_seeds:
+        with suppress(LabError):
+            return {standing.name for standing in report.analysis.compare(trials, metric, split).worse}
+    return set()
 
 
 def _caption(report: Report, title: str, table: Table) -> str:
@@ -225,7 +245,10 @@ def legend(report: Report, table: Table) -> str:
         sentences.append(say("The best is in bold."))
     if table.marks and report.analysis.families[1:]:
         sentences.append(
-            say("† marks a score significantly below dev's best, of its family or all (p < 0.05, corrected).")
+            say(
+                "† marks a score significantly below that of dev's best, overall or with the same variant "
+                "and shots (p < 0.05, corrected)."
+            )
         )
     elif table.marks:
         sentences.append(say("† marks a score significantly below that of dev's best (p < 0.05, corrected)."))

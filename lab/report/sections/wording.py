@@ -23,13 +23,14 @@ from lab.report.section import (
     register_table,
 )
 from lab.report.sections.differences import MOST_ROWS, draw_standing, gap_cells
-from lab.report.sections.ranking import WORSE, legend, surely_worse
+from lab.report.sections.ranking import WORSE, legend, surely_worse, worse_among
 from lab.report.style import PAGE
 from lab.report.table import Cell, Heading, Label, Place, Table, with_best_in_bold
 from lab.report.words import between, chance, listed, score_name
 from lab.study.results import TrialResult
 
 _MOST_GROUPS = 4
+_DOUBT = ", which may be chance"
 _ALTERATIONS = {
     "swapped": "Swapping the questions of {} between the types",
     "empty": "Emptying the questions of {}",
@@ -78,22 +79,20 @@ def meaning_summary(report: Report) -> str | None:
     tests = report.analysis.effect(group).controls if group and group.controls else []
     if not (test := next((test for test in tests if test.kind == "swapped"), None)):
         return None
-    is_shown = test.gap.is_significant and test.gap.covers_seeds and test.gap.points > 0
-    lead = (
-        "The questions' meaning matters" if is_shown else "Nothing shows that the questions' meaning matters"
-    )
-    side = "lower" if test.gap.points >= 0 else "higher"
-    against, points = report.style.quoted(test.against), abs(test.gap.points)
+    gap, lead = test.gap, "Nothing shows that the questions' meaning matters"
+    if gap.is_significant and gap.points > 0:
+        lead = f"{'The' if gap.covers_seeds else 'On this seed the'} questions' meaning matters"
+    side, doubt = "lower" if gap.points >= 0 else "higher", "" if gap.is_significant else _DOUBT
     return (
-        f"{lead}: with its questions swapped between the types, {against} scores {points:.1f} points "
-        f"{side} than with its own."
+        f"{lead}: with its questions swapped between the types, {report.style.quoted(test.against)} scores "
+        f"{abs(gap.points):.1f} points {side} than with its own{doubt}."
     )
 
 
 def _control(report: Report, test: ControlTest) -> str:
     alteration = _ALTERATIONS.get(test.kind, "Altering the questions of {}")
     gap, verb = test.gap, "costs" if test.gap.points >= 0 else "gains"
-    doubt = "" if gap.is_significant else ", which may be chance"
+    doubt = ("" if gap.covers_seeds else " on this seed") if gap.is_significant else _DOUBT
     interval = gap.interval if gap.points >= 0 else (-gap.interval[1], -gap.interval[0])
     sentence = (
         f"{alteration.format(report.style.quoted(test.against))} {verb} {abs(gap.points):.1f} points "
@@ -143,7 +142,10 @@ def wording_table(report: Report, group: Wordings | None = None) -> ReportItem |
     scores = [Heading(report.split, score_name(metric), metric) for metric in metrics]
     marks: dict[Place, str] = {}
     for column, metric in enumerate(metrics, 1):
-        worse = surely_worse(report, metric, report.split)
+        # One that is behind only a setting outside this table gets no mark in it.
+        worse = surely_worse(report, metric, report.split) & worse_among(
+            report, group.real, metric, report.split
+        )
         marks |= {(row, column): WORSE for row, trial in enumerate(real) if trial.label in worse}
     table = Table(
         ["Wording", *scores, "Length", "Types won"], rows, marks=marks, rules=frozenset([len(real)])

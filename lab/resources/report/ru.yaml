@@ -28,8 +28,8 @@ Seeds: Запуски
 95% low: Нижняя граница
 95% high: Верхняя граница
 Gap to best: Отрыв от лучшей
-Gap low: Отрыв от
-Gap high: Отрыв до
+Gap low: Отрыв, нижняя
+Gap high: Отрыв, верхняя
 Adjusted p: p с поправкой
 Verdict: Вывод
 Wording: Формулировка
@@ -198,8 +198,8 @@ Mean ± standard deviation over seeds.: Среднее ± стандартное
 The best is in bold.: Лучшее значение выделено жирным.
 "† marks a score significantly below that of dev's best (p < 0.05, corrected).":
   "† — значимо ниже, чем у лучшей на dev настройки (p < 0.05 с поправкой)."
-"† marks a score significantly below dev's best, of its family or all (p < 0.05, corrected).":
-  "† — значимо ниже, чем у лучшей на dev настройки в своём семействе или среди всех (p < 0.05 с поправкой)."
+? "† marks a score significantly below that of dev's best, overall or with the same variant and shots (p < 0.05, corrected)."
+: "† — значимо ниже, чем у лучшей на dev настройки среди всех или при том же варианте и числе примеров (p < 0.05 с поправкой)."
 Scores of every setting.: Результаты всех настроек.
 The search's best settings, trained again on fresh seeds.: Лучшие настройки поиска, обученные заново в новых запусках.
 "The Pareto front on dev: no setting beats one of these on both objectives.":
@@ -238,8 +238,8 @@ How the variation in the dev score divides among the searched settings, by fANOV
   "{score} каждой формулировки в обоих вариантах. Коэффициент Спирмена ρ = {correlation}."
 "Each type's F1 on all of dev, which flatters the highest. The shared wording is {wording}.":
   "F1 каждого типа на всей dev, что завышает лучшее значение. Общая формулировка — {wording}."
-Recall by whether a mention has a word of its question, and whether train has it.:
-  Полнота в зависимости от того, есть ли в упоминании слово из вопроса и встречалось ли оно в train.
+Recall by whether a mention has a word of its question, and by whether train has its lemmas and type.:
+  Полнота в зависимости от того, есть ли в упоминании слово из вопроса и есть ли в train те же леммы с тем же типом.
 "The percentage of each type's {split} mentions that contain a term of its question.":
   "Процент упоминаний каждого типа в {split}, содержащих термин его вопроса."
 "Each type's most frequent components in train, and the first N's share of its {split} mentions.":
