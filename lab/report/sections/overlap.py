@@ -28,7 +28,7 @@ def overlap(report: Report, section: Section) -> None:
 @register_table("recall")
 def recall_item(report: Report) -> ReportItem:
     caption = report.style.say(
-        "Recall by whether a mention has a word of its question, and by whether train has its lemmas and type."
+        "Recall by whether a mention has a word of its question, and whether train has its lemmas and type."
     )
     note = "The groups differ in types and lengths too, so a gap doesn't show that the question caused it."
     table = recall_table(recall_by_familiarity(best_outputs(report)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from lab.analysis.trials import control_kind
@@ -55,13 +56,17 @@ def _variants_table(report: Report) -> ReportItem | None:
     for name, variant in report.study.variants.items():
         changes = {path: value for path, value in flatten(variant.fixed) if base.get(path) != value}
         if changes and not variant.control:
-            # A wording of the user's may quote the corpus.
-            texts = [
-                f"{path}={as_text(value)}" if report.with_text else path for path, value in changes.items()
-            ]
-            rows.append([Label(name), report.shareable(listed(texts, _MOST_CHANGES))])
+            texts = [_change(report, path, as_text(value)) for path, value in changes.items()]
+            rows.append([Label(name), listed(texts, _MOST_CHANGES)])
     table = Table(["Variant", "Sets"], rows)
     return ReportItem("", table, "What each variant changes in the base settings.") if rows else None
+
+
+def _change(report: Report, path: str, value: str) -> str:
+    """A wording may quote the corpus, and a folder's place is not for a shared page."""
+    if not report.with_text and ".questions" in path and " " in value:
+        return path
+    return f"{path}={Path(value).name if Path(value).is_absolute() else value}"
 
 
 def brief_ranking(results: StudyResults | Report) -> Table:

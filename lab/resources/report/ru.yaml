@@ -238,7 +238,7 @@ How the variation in the dev score divides among the searched settings, by fANOV
   "{score} каждой формулировки в обоих вариантах. Коэффициент Спирмена ρ = {correlation}."
 "Each type's F1 on all of dev, which flatters the highest. The shared wording is {wording}.":
   "F1 каждого типа на всей dev, что завышает лучшее значение. Общая формулировка — {wording}."
-Recall by whether a mention has a word of its question, and by whether train has its lemmas and type.:
+Recall by whether a mention has a word of its question, and whether train has its lemmas and type.:
   Полнота в зависимости от того, есть ли в упоминании слово из вопроса и есть ли в train те же леммы с тем же типом.
 "The percentage of each type's {split} mentions that contain a term of its question.":
   "Процент упоминаний каждого типа в {split}, содержащих термин его вопроса."
