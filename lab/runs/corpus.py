@@ -8,6 +8,7 @@ from lab.corpus import Corpus, load_corpus
 from lab.corpus.sameness import describe_leaks
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
+from lab.models.manifest import Manifest
 from lab.models.settings import START
 from lab.runs.folder import RunFolder
 from lab.runs.plan import RunPlan
@@ -47,6 +48,20 @@ def start_leaks(plan: RunPlan) -> list[str]:
         for name, documents in splits.items()
         for leak in describe_leaks({"The train set of model.start_from": seen, name: documents})
     ]
+
+
+def types_known_at_start(plan: RunPlan) -> set[str]:
+    """Those that a model in `start_from` was trained on, under the names that the run gives them."""
+    known: set[str] = set()
+    for run in *plan.needs, plan:
+        model = run.settings.model
+        if need := run.needed.get(START):
+            known |= set(need.plan.questions)
+        elif model.saved_start:
+            known |= set(Manifest.read(model.saved_start).part_of_type)
+        if start := getattr(model, "start_from", None):
+            known |= {new for old, new in start.rename.items() if old in known}
+    return known
 
 
 def _data_settings(folder: RunFolder) -> DataSettings:

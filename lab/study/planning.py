@@ -14,6 +14,7 @@ from lab.corpus.settings import DataSettings
 from lab.errors import LabError
 from lab.files import RESOURCES, files_under
 from lab.registry import plugin_files
+from lab.runs.corpus import types_known_at_start
 from lab.runs.plan import PlanMemo, RunPlan, plan_run
 from lab.study.file import Study
 from lab.study.space import Values, Variant, as_text
@@ -25,7 +26,14 @@ def plan_at(
 ) -> RunPlan:
     settings = variant.settings(values | ({"data.few_shot_types": list(fold)} if fold else {}), seed)
     with variant.blame(values, fold):
-        return plan_run(settings, memo=memo)
+        plan = plan_run(settings, memo=memo)
+        if fold and (known := sorted(types_known_at_start(plan).intersection(fold))):
+            raise LabError(
+                f"model.start_from was trained on {', '.join(known)}, which type_folds would score as never "
+                "seen. Start from a model without them, or name the new types in data.few_shot_types in "
+                "place of type_folds."
+            )
+        return plan
 
 
 class Planner:

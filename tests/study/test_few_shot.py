@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import ExitStack
 
 import pytest
+import yaml
 
 from lab.errors import LabError
 from lab.study.executors import train_job
@@ -58,6 +59,16 @@ def test_each_type_is_scored_as_few_shot_on_a_trunk_that_never_saw_it(scripted, 
         assert seen == set(TYPES) - {held_out}
     tree = mlflow_tree(workspace)
     assert (len(tree.trials), len(tree.seeds)) == (1, 6)
+
+
+@pytest.mark.parametrize("trunk", [True, False])
+def test_folds_refuse_a_start_that_knows_their_types(workspace, trunk):
+    start = yaml.safe_load(write_study(workspace.root).read_text())["base"]
+    (workspace.root / "start.yaml").write_text(yaml.safe_dump(start))
+    model = {"start_from": str(workspace.root / "start.yaml"), "trunk": trunk}
+    study = read_study(write_study(workspace.root, **FOLDS | {"model": model}))
+    with pytest.raises(LabError, match=r"start_from was trained on [A-Z]+, which type_folds"):
+        read_results(study, workspace)
 
 
 def test_folds_go_with_tpe_and_finalists(scripted, workspace):
