@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from lab import registry
 from lab.cli.main import main
 from tests.tiny import build_bert, build_xlmr, write_corpus
 
@@ -38,6 +39,17 @@ def pytest_runtest_setup(item):
 def own_cache(tmp_path_factory):
     """Timings of tiny encoders must not reach the user's cache."""
     os.environ["LAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_registrations():
+    """What one file's tests register must not reach the files that this process runs next."""
+    yield
+    registry.forget_plugins()
+    for each in registry._registries:
+        for name, module in list(each._modules.items()):
+            if not module.startswith("lab."):
+                del each._entries[name], each._modules[name]
 
 
 @pytest.fixture(scope="session")

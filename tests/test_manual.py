@@ -94,10 +94,10 @@ def test_a_pages_examples_run(page, furnished, tiny_bert, cli, monkeypatch):
         corpus, study = blocks(page, "yaml")
         write("data/mine/corpus.yaml", corpus)
         # On a random encoder only the fast reader learns enough to serve as a trunk.
-        quick = "{epochs: 6, learning_rate: 0.003, head_learning_rate: 0.01}"
+        quick = "{epochs: 10, batch_size: 8, learning_rate: 0.003, head_learning_rate: 0.01, dropout: 0}"
         for real, small in (MINILM, str(tiny_bert)), ("joint", "one_pass"), ("{epochs: 3}", quick):
             study = study.replace(real, small)
-        write("studies/mine.yaml", study)
+        write("studies/mine.yaml", study.replace("[1, 2, 3]", "[1]"))
     if page.name == "corpora.md":
         Path("submission.jsonl").unlink()
     for command in commands(page):

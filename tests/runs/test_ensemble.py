@@ -196,7 +196,7 @@ def test_a_study_sets_baselines_beside_a_reader(cli, tiny_corpus, tiny_bert, tmp
     assert cli("study", "run", *brief).code == 0
     assert json.loads(cli("study", "status", *brief, "--json").out)["complete"] == 7
     assert len(list(tmp_path.glob("runs/*/run.json"))) == 7
-    assert (tmp_path / "reports" / "all" / "entity-graph.pdf").is_file()
+    assert (tmp_path / "reports" / "all" / "figures" / "entity-graph.pdf").is_file()
 
 
 def test_a_busy_member_is_awaited_quietly_and_is_locked_while_it_is_copied(ensemble, tmp_path, monkeypatch):
