@@ -48,7 +48,7 @@ def own_registrations():
     registry.forget_plugins()
     for each in registry._registries:
         for name, module in list(each._modules.items()):
-            if not module.startswith("lab."):
+            if module == "__main__":  # the manual's examples
                 del each._entries[name], each._modules[name]
 
 
