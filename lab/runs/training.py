@@ -8,6 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 from platform import python_version
 from typing import Any, NamedTuple
 
+from lab import __version__
 from lab.corpus.corpus import mentions_in
 from lab.corpus.formats import native
 from lab.document import Document
@@ -22,7 +23,7 @@ from lab.runs.plan import RunPlan
 from lab.runs.record import Epoch, RunRecord
 from lab.scoring import Ranking, Scores, rank_candidates, score
 
-_PACKAGES = "mrc-lab", "torch", "transformers", "tokenizers", "numpy"
+_PACKAGES = "torch", "transformers", "tokenizers", "numpy"
 _LANGUAGE_PACKAGES = {"ru": ("razdel", "pymorphy3"), "th": ("pythainlp",)}
 _version = cache(version)  # each look-up searches every installed package
 
@@ -151,7 +152,7 @@ def _model_facts(plan: RunPlan, model: Model) -> dict[str, Any]:
 
 
 def _versions(plan: RunPlan, model: Model) -> dict[str, Any]:
-    versions = {"python": python_version()}
+    versions = {"python": python_version(), "mrc-lab": __version__}
     for package in (
         *_PACKAGES,
         *_LANGUAGE_PACKAGES.get(plan.language, ("simplemma", "bm25s")),
