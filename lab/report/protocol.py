@@ -29,6 +29,8 @@ def _departures(run: RunSettings, folds: int) -> Iterator[str]:
     """Each phrase has the values of the whole study, so that a search gives one phrase."""
     if folds:
         yield "the types form {folds} folds, each of which is few-shot in turn"
+    if getattr(run.model, "start_from", None):
+        yield "runs start from a model that was trained earlier"
     if getattr(run.model, "trunk", None):
         yield "a trunk learns the frequent types once, and the seeds vary only its adaptation"
     if run.model.asked == "few_shot" and not folds:

@@ -206,3 +206,8 @@ def test_a_pasted_mix_asks_each_type_its_best_question(finish, cli, tmp_path):
 def test_a_mix_needs_two_wordings(finish, cli):
     finish(lambda *_: 1, seeds=[1], controls=True)
     assert "differ only in their questions" in cli("mix", "trial.yaml").err
+
+
+def test_the_page_says_what_a_variant_leaves_out(finish):
+    variants = {"plain": {"set": {"model": {"kind": "one_pass", "encoder": "some/encoder"}}}}
+    assert "no model.trunk" in page_of(finish(lambda *_: 0.6, model={"trunk": True}, variants=variants))

@@ -1,6 +1,6 @@
 """Every setting's scores, and beside them those published for the corpus."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -55,11 +55,21 @@ def _variants_table(report: Report) -> ReportItem | None:
     base, rows = dict(flatten(report.study.variants[BASE].fixed)), list[list[Cell]]()
     for name, variant in report.study.variants.items():
         changes = {path: value for path, value in flatten(variant.fixed) if base.get(path) != value}
-        if changes and not variant.control:
-            texts = [_change(report, path, as_text(value)) for path, value in changes.items()]
+        texts = [f"no {path}" for path in _dropped(report.study.variants[BASE].fixed, variant.fixed)]
+        texts += [_change(report, path, as_text(value)) for path, value in changes.items()]
+        if texts and not variant.control:
             rows.append([Label(name), listed(texts, _MOST_CHANGES)])
     table = Table(["Variant", "Sets"], rows)
     return ReportItem("", table, "What each variant changes in the base settings.") if rows else None
+
+
+def _dropped(base: Mapping[str, Any], variant: Mapping[str, Any]) -> Iterator[str]:
+    """The dotted paths that the base sets and the variant leaves to their defaults."""
+    for key, value in base.items():
+        if key not in variant:
+            yield key
+        elif isinstance(value, Mapping) and isinstance(variant[key], Mapping):
+            yield from (f"{key}.{path}" for path in _dropped(value, variant[key]))
 
 
 def _change(report: Report, path: str, value: str) -> str:
@@ -251,8 +261,8 @@ def legend(report: Report, table: Table) -> str:
     if table.marks and report.analysis.families[1:]:
         sentences.append(
             say(
-                "† marks a score significantly below that of dev's best, overall or with the same variant "
-                "and shots (p < 0.05, corrected)."
+                "Settings are tested in groups, by shots or variant. † marks a score significantly below its "
+                "group's best on dev, or a group's best below the overall best (p < 0.05, corrected)."
             )
         )
     elif table.marks:

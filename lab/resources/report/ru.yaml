@@ -190,6 +190,7 @@ thresholds are tuned on dev, each dev document's on the others:
   пороги подобраны на dev, для каждого её документа — по остальным
 "train is limited to {train_documents} documents": "число документов в train ограничено ({train_documents})"
 "dev is limited to {dev_documents} documents": "число документов в dev ограничено ({dev_documents})"
+runs start from a model that was trained earlier: запуски начинаются с ранее обученной модели
 train is joined by extra corpora: к train добавлены другие корпуса
 
 # Captions
@@ -198,8 +199,8 @@ Mean ± standard deviation over seeds.: Среднее ± стандартное
 The best is in bold.: Лучшее значение выделено жирным.
 "† marks a score significantly below that of dev's best (p < 0.05, corrected).":
   "† — значимо ниже, чем у лучшей на dev настройки (p < 0.05 с поправкой)."
-? "† marks a score significantly below that of dev's best, overall or with the same variant and shots (p < 0.05, corrected)."
-: "† — значимо ниже, чем у лучшей на dev настройки среди всех или при том же варианте и числе примеров (p < 0.05 с поправкой)."
+? "Settings are tested in groups, by shots or variant. † marks a score significantly below its group's best on dev, or a group's best below the overall best (p < 0.05, corrected)."
+: "Настройки сравниваются в группах по числу примеров или варианту. † — значимо ниже лучшей на dev в своей группе, а для лучшей в группе — ниже лучшей из всех (p < 0.05 с поправкой)."
 Scores of every setting.: Результаты всех настроек.
 The search's best settings, trained again on fresh seeds.: Лучшие настройки поиска, обученные заново в новых запусках.
 "The Pareto front on dev: no setting beats one of these on both objectives.":
