@@ -4,7 +4,6 @@ import ast
 import csv
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,14 +15,14 @@ from lab.errors import LabError
 from lab.files import RESOURCES
 from lab.report import latex
 from lab.report.context import Report
-from lab.report.folder import write_files
 from lab.report.page import write_report
-from lab.report.paper import PaperItem, available, make, preview
+from lab.report.paper import PaperItem, available, make
 from lab.report.sections.wording import wording_table
 from lab.report.style import Style
 from lab.report.summary import answer
 from lab.report.table import Label, Table
 from lab.study.results import Summary
+from tests.report.article import check_compiles
 from tests.report.boxes import drawn_texts, text_faults
 from tests.report.studies import TYPES, shots_study, wordings_study
 
@@ -234,13 +233,4 @@ def test_tables_and_figures_fit_a_two_column_article_unscaled(report, tmp_path, 
         make(report, "figure", "scores", {"width": "page"}),
         make(report, "figure", "types", {"width": "column"}),
     ]
-    items = [*english, *figures, *russian, awkward_table()]
-    files = {name: content for item in items for name, content in item.files.items()}
-    assert not any(
-        re.search("resizebox|scalebox|width=", text) for name, text in files.items() if name.endswith(".tex")
-    )
-    write_files(tmp_path, files | {"preview.tex": preview(items)})
-    command = ["xelatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "preview.tex"]
-    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert compiled.returncode == 0, compiled.stdout[-2000:]
-    assert not re.findall(r"Overfull.*|Float too large.*", compiled.stdout)
+    check_compiles([*english, *figures, *russian, awkward_table()], tmp_path)

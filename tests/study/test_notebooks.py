@@ -1,6 +1,7 @@
 """The notebooks, and a report with attention, on the demo's study with a tiny encoder."""
 
 import re
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -14,6 +15,7 @@ from lab.report.style import COLUMN
 from lab.study.file import read_study
 from lab.study.starters import copy_demo, init_workspace
 from lab.study.tracking import database
+from tests.report.article import check_compiles
 from tests.report.boxes import text_faults
 
 
@@ -47,9 +49,12 @@ def test_the_best_run_gets_views_and_the_notebooks_run(workspace, tiny_bert, cli
     monkeypatch.undo()  # figures are laid out from here on
     report = Report.read(read_study(path), workspace)
     sentence = {"text": "Мэр Тулы открыл больницу.", "types": ["CITY"], "language": "ru"}
-    for name, options in ("mrc-figure-1", sentence), ("attention-words", {"width": "column"}):
-        chart = make(report, "figure", name, options).content
+    wanted = {"mrc-figure-1": sentence, "attention-words": {"width": "column"}}
+    figures = [make(report, "figure", name, options) for name, options in wanted.items()]
+    for chart in (figure.content for figure in figures):
         assert chart.figure.get_figwidth() == COLUMN and text_faults(chart) == []
+    if shutil.which("xelatex"):
+        check_compiles(figures, workspace.root / "paper")
 
     notebooks = sorted((workspace.root / "notebooks").glob("*.ipynb"))
     assert len(notebooks) == 3
