@@ -8,7 +8,8 @@ from lab.corpus import Corpus, load_corpus
 from lab.corpus.sameness import describe_leaks
 from lab.corpus.settings import DataSettings
 from lab.errors import LabError
-from lab.models.manifest import Manifest
+from lab.models.parts import known_questions
+from lab.models.run_files import find_model
 from lab.models.settings import START
 from lab.runs.folder import RunFolder
 from lab.runs.plan import RunPlan
@@ -58,7 +59,7 @@ def types_known_at_start(plan: RunPlan) -> set[str]:
         if need := run.needed.get(START):
             known |= set(need.plan.questions)
         elif model.saved_start:
-            known |= set(Manifest.read(model.saved_start).part_of_type)
+            known |= set(known_questions(find_model(model.saved_start)))
         if start := getattr(model, "start_from", None):
             known |= {new for old, new in start.rename.items() if old in known}
     return known

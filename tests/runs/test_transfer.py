@@ -15,6 +15,7 @@ from lab.errors import LabError
 from lab.files import files_under
 from lab.models.head_rows import carry_over
 from lab.runs import RunSettings, export_model, read_run_settings
+from lab.runs.corpus import types_known_at_start
 from lab.runs.folder import RunFolder
 from lab.runs.plan import plan_run
 from lab.testing import contract
@@ -213,6 +214,11 @@ def test_texts_that_the_start_was_trained_on_are_a_leak(adapted, tiny_corpus, tm
     values, notes = {"data": {"path": tmp_path / "other", "language": "ru"}, "model": model}, []
     [leak] = lab.train(values, tmp_path / "runs", on_note=notes.append).record.splits["leaks"]
     assert leak == "The train set of model.start_from has 1 of dev's 2 texts too." and leak in notes
+
+
+def test_an_adapted_start_knows_its_trunks_types_too(adapted, values):
+    settings = validate(RunSettings, {"data": values["data"], "model": {"start_from": adapted.path}}, "run")
+    assert types_known_at_start(plan_run(settings)) == set(ALL_TYPES)
 
 
 def test_a_start_needs_no_encoder_but_its_own(trained, values, tmp_path):
