@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from lab.analysis.matches import MatchReader
@@ -88,12 +88,6 @@ class Comparison:
     @property
     def worse(self) -> list[Standing]:
         return [system for system in self.systems if system.is_worse and not system.is_control]
-
-    @property
-    def median_half_width(self) -> float | None:
-        """Of the intervals of the real systems' gaps to the best."""
-        intervals = [system.gap.interval for system in self.systems if system.gap and not system.is_control]
-        return median((high - low) / 2 for low, high in intervals) if intervals else None
 
     def to_dataframe(self) -> "DataFrame":
         from pandas import DataFrame
