@@ -1,4 +1,4 @@
-"""What the screen and int8 save: against reading every pair, and against the released version's trial."""
+"""What the screen, int8 and one-way attention save: against every pair, and the released version's trial."""
 
 import io
 import json
@@ -84,13 +84,13 @@ def trials(workload: Workload, corpus_path: Path, trunk: Path | None) -> dict[st
         "trunk": trunk and str(trunk.resolve()),
         "device": workload.device,
     }
+    quick = settings | {"screen": SCREEN, "precision": "int8"}
     with tempfile.TemporaryDirectory() as released:
         _check_out_released(Path(released))
         parts = {
             "released": _time_trial(Path(released), job | {"settings": settings}),
-            "current": _time_trial(
-                ROOT, job | {"settings": settings | {"screen": SCREEN, "precision": "int8"}}
-            ),
+            "current": _time_trial(ROOT, job | {"settings": quick}),
+            "one_way": _time_trial(ROOT, job | {"settings": quick | {"one_way_attention": True}}),
         }
     epochs, texts = _TRIAL_EPOCHS / _TRIAL_EPOCHS_TIMED, len(dev) / len(sample)
     return {

@@ -132,8 +132,9 @@ def measure_trial(workload: Workload, corpus: Path, trunk: Path | None) -> dict[
         print(f"No trial is timed: it needs commit {reading_less.RELEASED_COMMIT} in git.", file=sys.stderr)
         return {}
     seconds = reading_less.trials(workload, corpus, trunk)
+    released, current, one_way = (sum(seconds[side].values()) for side in ("released", "current", "one_way"))
     return {
-        "ratios": {"few_shot_trial": sum(seconds["released"].values()) / sum(seconds["current"].values())},
+        "ratios": {"few_shot_trial": released / current, "few_shot_trial_one_way": released / one_way},
         "whole_corpus": {"few_shot_trial": seconds},
     }
 

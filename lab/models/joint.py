@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,15 @@ from safetensors.torch import save_file
 from torch import nn
 
 from lab.document import Document
+from lab.errors import LabError
 from lab.models.defaults import Defaults
 from lab.models.network import load_weights
 from lab.models.reader import Reader
 from lab.models.reader_settings import JointSettings
+from lab.models.task import Task
 from lab.neural.batching import Batch
 from lab.neural.device import batch_pieces, to_device
+from lab.neural.fast.packing import FAMILIES, can_pack
 from lab.neural.found import Found
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
 from lab.neural.question_vectors import QuestionVectors
@@ -60,7 +64,16 @@ class JointReader(Reader[JointSettings]):
     _screens: nn.ParameterDict  # by question
 
     def build_frames(self, questions: Sequence[np.ndarray]) -> list[Frame]:
-        return [self.tokenizer.frame(question, self.settings.text_position) for question in questions]
+        frames = [self.tokenizer.frame(question, self.settings.text_position) for question in questions]
+        return [replace(frame, is_shared=self.settings.one_way_attention) for frame in frames]
+
+    def check(self, task: Task) -> None:
+        super().check(task)
+        if self.settings.one_way_attention and not can_pack(self.encoder_config):
+            raise LabError(
+                f"model.one_way_attention needs an encoder of one of the families {', '.join(FAMILIES)}, "
+                f"and this is {self.encoder_config['model_type']}. Turn it off."
+            )
 
     def build_head(self, width: int) -> JointHead:
         return JointHead(width, self.settings.matcher)

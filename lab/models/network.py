@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError
@@ -176,10 +176,16 @@ class NetworkModel(Model[AnyNeuralSettings]):
         """Of the encoder's states, known before it loads."""
         return self._encoder_size("hidden_size")
 
+    @property
+    def encoder_config(self) -> dict[str, Any]:
+        """A saved encoder's is read without the import of transformers."""
+        if self._is_saved_source:
+            return pretrained.read_saved(self.source, "config.json")
+        return pretrained.load_config(self.source).to_dict()
+
     def _encoder_size(self, key: str) -> int:
-        """A saved encoder's file usually has it, which spares the import of transformers."""
-        saved = pretrained.read_saved(self.source, "config.json") if self._is_saved_source else {}
-        return int(saved.get(key) or getattr(pretrained.load_config(self.source), key))
+        """Some families have it under another name, which only transformers knows."""
+        return int(self.encoder_config.get(key) or getattr(pretrained.load_config(self.source), key))
 
     def _start_head(self, head: nn.Module) -> None:
         """A model of another kind gives only its encoder."""

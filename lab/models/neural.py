@@ -160,7 +160,8 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         readings = self._readings_to_predict(windows)
         lengths = self._pieces_read(windows, readings)
         done, total = 0, lengths.sum()
-        for chosen in sorted_batches(lengths, batch_pieces(self.device, self.encoder.width)):
+        together = readings.frame if self.frames[0].is_shared else None
+        for chosen in sorted_batches(lengths, batch_pieces(self.device, self.encoder.width), together):
             batch = self._batch(windows, readings[chosen])
             document = np.array([window.document for window in batch.windows])[batch.window_of_word].tolist()
             is_owned = batch.is_owned.tolist()
@@ -297,7 +298,7 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
     def _pieces_read(self, windows: Sequence[Window], readings: Readings) -> np.ndarray:
         return (
             _lengths(windows)[readings.window]
-            + np.array([len(frame) for frame in self.frames])[readings.frame]
+            + np.array([frame.work for frame in self.frames])[readings.frame]
         )
 
     def _batch(self, windows: Sequence[Window], readings: Readings) -> Batch:

@@ -219,6 +219,10 @@ class NeuralSettings(CommonSettings):
         changes = self.defaults_of("self_training", "threshold", "trunk", "tune_thresholds")
         return self.model_copy(update=changes | {"types": "frequent", "training": self.trunk.training})
 
+    def for_any_text(self) -> Self:
+        """Without the files that serve only the corpus's own sentences, which a timed sample cuts."""
+        return self
+
     @classmethod
     def defaults_of(cls, *keys: str) -> dict[str, Any]:
         return {key: cls.model_fields[key].get_default(call_default_factory=True) for key in keys}

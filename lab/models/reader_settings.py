@@ -85,7 +85,7 @@ class ReaderSettings(SpanSettings):
 class JointSettings(ReaderSettings):
     summary = "Reads the question and the sentence together, once for each type (Li et al., 2020)."
     weighs_words = True
-    network_keys = "max_span_words", "matcher", "text_position"
+    network_keys = "max_span_words", "matcher", "text_position", "one_way_attention"
 
     kind: Literal["joint"] = "joint"
     matcher: Literal["mlp", "linear"] = Field(
@@ -101,6 +101,11 @@ class JointSettings(ReaderSettings):
         ge=0,
         description="The encoder's position for a text's first piece, whatever the question's length; at 0 "
         "the text follows the question, as in the paper.",
+    )
+    one_way_attention: Annotated[bool, Off(False)] = Field(
+        default=False,
+        description="The text attends to the question but not the reverse, so that a batch reads each "
+        "question once; in the paper each attends to the other.",
     )
     screen: Annotated[float, Off(0)] = Field(
         default=0,

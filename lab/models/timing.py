@@ -8,7 +8,6 @@ from statistics import median
 from typing import Any, Protocol
 
 from lab.document import Document
-from lab.models.baselines.settings import SodnerSettings
 from lab.models.catalogue import build_model
 from lab.models.model import Model
 from lab.models.neural import NeuralModel
@@ -64,9 +63,7 @@ def _scale_up_a_sample(model: Model, task: Task) -> float:
 def _measure_paces(like: NeuralModel, settled: NeuralSettings, task: Task) -> tuple[float, float]:
     """Seconds a piece, in training and in prediction."""
     training = settled.training.model_copy(update={"epochs": 1, "negatives": None})
-    settings = settled.model_copy(update={"training": training, "trunk": None})
-    if isinstance(settings, SodnerSettings) and settings.parses:  # they lack a sentence that the sample cuts
-        settings = settings.model_copy(update={"parses": None, "graph": "chain"})
+    settings = settled.for_any_text().model_copy(update={"training": training, "trunk": None})
     model = build_model(settings, like.language, like.questions, like.device_name)
     assert isinstance(model, NeuralModel)
     documents = task.labelled("train")

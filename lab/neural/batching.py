@@ -22,12 +22,15 @@ def shuffled_batches(lengths: np.ndarray, size: int, random: np.random.Generator
     return [batches[number] for number in random.permutation(len(batches))]
 
 
-def sorted_batches(lengths: np.ndarray, pieces: int) -> Iterator[np.ndarray]:
-    """Indices from the longest to the shortest, in batches of at most so many pieces."""
-    order = (-lengths).argsort(kind="stable")
+def sorted_batches(
+    lengths: np.ndarray, pieces: int, groups: np.ndarray | None = None
+) -> Iterator[np.ndarray]:
+    """Indices group by group, from the longest to the shortest, in batches of at most so many pieces."""
+    order = np.lexsort([-lengths] if groups is None else [-lengths, groups])
     start = 0
     while start < len(order):
-        size = max(1, pieces // lengths[order[start]])
+        longest = np.maximum.accumulate(lengths[order[start : start + pieces // lengths[order[start]]]])
+        size = max(1, np.count_nonzero(longest * np.arange(1, len(longest) + 1) <= pieces))
         yield order[start : start + size]
         start += size
 
@@ -44,13 +47,15 @@ def places_in_runs(counts: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, slots=True)
 class Packed:
-    """Framed sequences, end to end."""
+    """Framed texts, end to end. Shared questions are sequences of their own, and come first."""
 
     pieces: np.ndarray  # [pieces]
     segments: np.ndarray  # [pieces]
     positions: np.ndarray  # [pieces], from 0
     lengths: np.ndarray  # [sequences]
-    text_starts: np.ndarray  # [sequences]
+    text_starts: np.ndarray  # [texts]
+    frame_starts: np.ndarray  # [texts]
+    shared_lengths: np.ndarray  # [texts], of the question at the frame's start; 0 where it isn't shared
 
     @classmethod
     def of(cls, texts: Sequence[np.ndarray], frames: Sequence[Frame]) -> "Packed":
@@ -66,7 +71,34 @@ class Packed:
             shifts[:, 0] = shifts[:, 0].clip(min=0)
             is_lead = positions < frames[0].question_start
             positions = np.where(is_lead, positions, positions + shifts.ravel().repeat(sizes.ravel()))
-        return cls(np.concatenate(parts), segments, positions, lengths, offsets_of(lengths) + sizes[:, 0])
+        starts = offsets_of(lengths)
+        packed = cls(
+            np.concatenate(parts), segments, positions, lengths, starts + sizes[:, 0], starts, 0 * starts
+        )
+        return packed._sharing(frames) if frames[0].is_shared else packed
+
+    def _sharing(self, frames: Sequence[Frame]) -> "Packed":
+        """With each question kept once, apart from its texts."""
+        numbers: dict[int, int] = {}  # not by content: two types with one wording may learn other vectors
+        asked = np.array([numbers.setdefault(id(frame), len(numbers)) for frame in frames])
+        first_asker = np.unique(asked, return_index=True)[1]
+        before = self.text_starts - self.frame_starts
+        lengths = np.concatenate([before[first_asker], self.lengths - before])
+        old_starts = np.concatenate([self.frame_starts[first_asker], self.text_starts])
+        kept, starts = old_starts.repeat(lengths) + places_in_runs(lengths), offsets_of(lengths)
+        inputs = self.pieces[kept], self.segments[kept], self.positions[kept]
+        return Packed(*inputs, lengths, starts[len(numbers) :], starts[asked], before)
+
+    @property
+    def questions(self) -> int:
+        """How many of the sequences are shared questions."""
+        return len(self.lengths) - len(self.text_starts)
+
+    def pieces_of_texts(self) -> list[np.ndarray]:
+        """For each text, the places of its own pieces and its frame's, in reading order."""
+        own = np.split(np.arange(len(self.pieces)), offsets_of(self.lengths)[1:])[self.questions :]
+        shared = map(np.arange, self.frame_starts, self.frame_starts + self.shared_lengths)
+        return [np.concatenate(parts) for parts in zip(shared, own, strict=True)]
 
 
 class Batch:

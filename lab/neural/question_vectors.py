@@ -16,12 +16,14 @@ class QuestionVectors(nn.ParameterDict):
     def added_to(
         self, packed: Packed, keys: Sequence[str], asked: np.ndarray, question_start: int
     ) -> torch.Tensor:
-        """[pieces, width], where each sequence asks `keys[asked]`. A question with no vectors gets zeros."""
+        """[pieces, width], where each text is asked `keys[asked]`. A question with no vectors gets zeros."""
         table = torch.cat([self[key] for key in keys if key in self])
         sizes = np.array([len(self[key]) if key in self else 0 for key in keys])
+        starts, first_askers = np.unique(packed.frame_starts, return_index=True)  # texts may share one
+        asked = asked[first_askers]
         within = places_in_runs(sizes[asked])
         rows = offsets_of(sizes)[asked].repeat(sizes[asked]) + within
-        places = offsets_of(packed.lengths).repeat(sizes[asked]) + question_start + within
+        places = starts.repeat(sizes[asked]) + question_start + within
         places_there, rows_there = to_device(np.stack([places, rows]), table.device)
         added = table.new_zeros(len(packed.pieces), table.shape[1])
         return added.index_copy(0, places_there, table.index_select(0, rows_there))

@@ -56,8 +56,8 @@ class RunRecord(BaseModel):
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
         notes = [
-            f"{sum(causes.values())} {split} mentions are out of the model's reach"
-            f"{'' if split == 'train' else ' and count as misses'}: "
+            f"Mentions of {split} that are out of the model's reach"
+            f"{'' if split == 'train' else ', and count as misses'}: "
             f"{', '.join(f'{count} {cause}' for cause, count in causes.items())}."
             for split, causes in self.out_of_reach.items()
             if causes

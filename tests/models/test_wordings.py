@@ -5,7 +5,7 @@ import torch
 
 from lab.errors import LabError
 from lab.models.catalogue import load_saved_model
-from tests.tiny import QUESTIONS, make_documents, tiny_model
+from tests.tiny import QUESTIONS, build_family, make_documents, tiny_model
 
 TRAIN = make_documents(5, seed=0)
 SETS = {name: [question, f"это {question} из Тулы"] for name, question in QUESTIONS.items()}
@@ -34,10 +34,11 @@ def test_a_set_of_wordings_predicts_with_their_mean_logit_and_is_saved(kind, tin
     assert reader.facts["question_pieces"]["CITY"] == 2.5
 
 
-def test_learnt_questions_start_from_their_wording_and_serve_it_alone(tiny_bert, tmp_path):
+@pytest.mark.parametrize("one_way", [False, True])
+def test_learnt_questions_start_from_their_wording_and_serve_it_alone(tiny_bert, tmp_path, one_way):
     def trained(epochs, **settings):
         training = {"epochs": epochs, "frozen_layers": 2, "head_learning_rate": 1e-2}
-        reader = tiny_model("joint", tiny_bert, training=training, **settings)
+        reader = tiny_model("joint", tiny_bert, training=training, one_way_attention=one_way, **settings)
         reader.fit(TRAIN)
         return reader
 
@@ -49,6 +50,25 @@ def test_learnt_questions_start_from_their_wording_and_serve_it_alone(tiny_bert,
     mixed = logits(reader.asking({"OTHER": QUESTIONS["CITY"], "PERSON": QUESTIONS["PERSON"]})).view(-1, 2)
     assert (mixed[:, 0] - learnt[:, 0]).abs().max() > 1e-4
     torch.testing.assert_close(mixed[:, 1], learnt[:, 1], atol=2e-5, rtol=0)
+
+
+def test_with_one_way_attention_a_text_is_read_alike_in_any_company(tiny_bert, tmp_path):
+    reader = tiny_model("joint", tiny_bert, one_way_attention=True, text_position=12, training={"epochs": 1})
+    reader.fit(TRAIN)
+    reader.save(tmp_path)
+
+    def confidences(document):
+        return {(found.start, found.end, found.type): found.confidence for found in document.mentions}
+
+    for together, document in zip(load_saved_model(tmp_path).predict(TRAIN, 1e-30), TRAIN, strict=True):
+        [alone] = reader.predict([document], 1e-30)
+        assert alone.mentions and confidences(alone) == pytest.approx(confidences(together), rel=1e-4)
+
+
+def test_one_way_attention_names_the_encoders_that_allow_it(tmp_path):
+    encoder = build_family(tmp_path, "albert")
+    with pytest.raises(LabError, match=r"xlm-roberta, and this is albert\. Turn it off"):
+        tiny_model("joint", encoder, one_way_attention=True).check(None)
 
 
 def test_a_text_position_past_the_encoders_last_is_refused(tiny_bert):

@@ -47,6 +47,33 @@ def test_states_and_attention_equal_the_librarys_own_for_each_sequence(family, e
         torch.testing.assert_close(attention, torch.cat(expected.attentions), atol=1e-5, rtol=1e-4)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shared_question_reads_and_learns_as_in_the_library_under_a_one_way_mask(family, seed, encoder_of):
+    random = np.random.default_rng(seed)
+    reference = AutoModel.from_pretrained(encoder_of(family), attn_implementation="eager").eval()
+    encoder = Encoder(encoder_of(family)).eval()
+    questions = [Frame(random.integers(5, 50, size), FRAME.after, 0, is_shared=True) for size in (2, 9, 40)]
+    texts = [random.integers(5, 50, size) for size in random.integers(1, 15, 6)]
+    frames = [questions[asked] for asked in random.permutation([0, 1, 1, 2, 2, 2])]
+    packed = Packed.of(texts, frames)
+    assert len(packed.pieces) == 2 + 9 + 40 + sum(len(text) + 1 for text in texts)
+
+    states = encoder(packed)
+    found = zip(packed.pieces_of_texts(), encoder.attention(packed), strict=True)
+    for text, frame, (places, attention) in zip(texts, frames, found, strict=True):
+        ids = torch.tensor([[*frame.before, *text, 3]])
+        mask = torch.zeros(1, 1, ids.shape[1], ids.shape[1])
+        mask[..., : len(frame.before), len(frame.before) :] = -torch.inf
+        expected = reference(input_ids=ids, attention_mask=mask, output_attentions=True)
+        torch.testing.assert_close(states[places], expected.last_hidden_state[0], atol=1e-5, rtol=1e-4)
+        torch.testing.assert_close(attention, torch.cat(expected.attentions), atol=1e-5, rtol=1e-4)
+        expected.last_hidden_state.sin().sum().backward()
+    states[np.concatenate(packed.pieces_of_texts())].sin().sum().backward()
+    gradients = [model.get_input_embeddings().weight.grad for model in (encoder.transformer, reference)]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
 @pytest.mark.parametrize("family", ["bert", "camembert", "roberta", "xlm-roberta", "electra", "modernbert"])
 def test_a_saved_encoder_reads_learns_and_saves_as_the_one_it_came_from(family, encoder_of, tmp_path):
     original = Encoder(encoder_of(family))

@@ -170,6 +170,9 @@ class SodnerSettings(SpanSettings):
                 "Leave out one of the two."
             )
 
+    def for_any_text(self) -> Self:
+        return self.model_copy(update={"parses": None, "graph": "chain"}) if self.parses else self
+
     def identity(self, needed_ids: Mapping[str, str]) -> dict[str, Any]:
         identity = super().identity(needed_ids)
         if self.parses:  # where stored ids have it
