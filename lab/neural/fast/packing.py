@@ -17,7 +17,7 @@ FAMILIES = "bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta
 _LENGTH_STEP = 8
 _LEAST_REPLAYED_LENGTH, _REPLAYED_ROWS_STEP = 64, 8
 # cuDNN's attention, which torch may prefer, is compiled anew for every shape.
-_ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
 
 
 def can_pack(config: Mapping[str, Any]) -> bool:
@@ -144,13 +144,15 @@ def attend_within_sequences(
         for part, spread in ((query, grid.queries), (key, grid.keys), (value, grid.keys))
     )
     mask = grid.mask.to(query.dtype)
-    if query.is_cuda and kept_weights is None:
+    # At a sentence's length, the fused CPU kernel is the faster only in predicting, and in float32.
+    suits_cpu = query.is_cpu and query.dtype == torch.float32 and not torch.is_grad_enabled()
+    if (query.is_cuda or suits_cpu) and kept_weights is None:
         query, key, value, mask = (part.unflatten(0, (-1, heads)) for part in (query, key, value, mask))
         with sdpa_kernel(_ATTENTION_KERNELS):
             mixed = nn.functional.scaled_dot_product_attention(
                 query, key, value, mask, dropout, scale=scaling
             )
-    else:  # at a sentence's length the fused CPU kernel is the slower, and so is a bfloat16 softmax
+    else:  # a bfloat16 softmax is the slower
         weights = torch.baddbmm(mask, query, key.mT, alpha=scaling).softmax(-1, dtype=torch.float32)
         mixed = cheap.dropout(weights.to(value.dtype), dropout) @ value
         if kept_weights is not None:
