@@ -48,7 +48,8 @@ def digests_of(modules: frozenset[str]) -> dict[str, str]:
     while waiting:
         if (name := waiting.pop()) not in digests and (module := _read(name)):
             digests[name] = module.digest
-            waiting += [imported for imported in module.imports if _is_followed(imported, packages)]
+            imports = filter(_is_own, module.imports) if _is_own(name) else module.imports
+            waiting += [imported for imported in imports if _is_followed(imported, packages)]
     return digests
 
 
@@ -92,7 +93,9 @@ def _is_followed(name: str, packages: set[str]) -> bool:
         return True
     if not (file := _file_of(package)) or file.is_relative_to(sysconfig.get_path("stdlib")):
         return False
-    return {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    # `pip install --target` puts a library in a folder of any name.
+    is_installed = any(file.parent.parent.glob(f"{package}-*.dist-info"))
+    return not is_installed and {"site-packages", "dist-packages"}.isdisjoint(file.parts)
 
 
 @cache

@@ -17,6 +17,7 @@ from lab.models.task import Task
 _SAMPLE_PIECES, _LEAST_PREDICTED_PIECES = 12_000, 3_000
 _LEAST_STEPS, _ENOUGH_SECONDS = 4, 2
 _SAMPLE_CHARACTERS = 8_000
+_CPU_BATCH = 8  # already keeps a CPU busy, so a larger one has the same pace and only takes longer to time
 # What a trial may vary at no change in the cost of a piece.
 _AT_ONE_PACE = {"questions", "threshold", "tune_thresholds", "training", "trunk", "redraw_questions", "types"}
 _AT_ONE_PACE |= {"boundary_smoothing", "rare_weighting", "self_training"}
@@ -62,7 +63,10 @@ def _scale_up_a_sample(model: Model, task: Task) -> float:
 
 def _measure_paces(like: NeuralModel, settled: NeuralSettings, task: Task) -> tuple[float, float]:
     """Seconds a piece, in training and in prediction."""
-    training = settled.training.model_copy(update={"epochs": 1, "negatives": None})
+    batch_size = settled.training.batch_size or 1
+    if like.device.type == "cpu":
+        batch_size = min(batch_size, _CPU_BATCH)
+    training = settled.training.model_copy(update={"epochs": 1, "negatives": None, "batch_size": batch_size})
     settings = settled.for_any_text().model_copy(update={"training": training, "trunk": None})
     model = build_model(settings, like.language, like.questions, like.device_name)
     assert isinstance(model, NeuralModel)

@@ -82,6 +82,15 @@ def test_an_edit_renames_the_runs_that_compute_with_it_and_a_comment_renames_non
     assert {kind for kind, run in ids().items() if run != edited[kind]} == {"joint", "one_pass", "plugin"}
 
 
+def test_an_installed_library_is_no_part_of_a_plugin_wherever_it_lies(tmp_path, monkeypatch):
+    for folder in "far_library", "far_library-1.0.dist-info", "near_helpers":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "__init__.py").touch()
+    (tmp_path / "far_plugin.py").write_text("import far_library, near_helpers")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert set(model_code.digests_of(frozenset(["far_plugin"]))) == {"far_plugin", "near_helpers"}
+
+
 def test_an_edited_objective_renames_the_run(tiny_corpus, tmp_path):
     ids = set()
     for result in "50", "60", "60  # a comment":
