@@ -93,9 +93,15 @@ def _is_followed(name: str, packages: set[str]) -> bool:
         return True
     if not (file := _file_of(package)) or file.is_relative_to(sysconfig.get_path("stdlib")):
         return False
-    # `pip install --target` puts a library in a folder of any name.
-    is_installed = any(file.parent.parent.glob(f"{package}-*.dist-info"))
-    return not is_installed and {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return {"site-packages", "dist-packages"}.isdisjoint(file.parts) and not _is_installed(file)
+
+
+@cache
+def _is_installed(file: Path) -> bool:
+    """Whether pip put a package's or a module's file there, as `--target` does in a folder of any name."""
+    root = file.parents[1] if file.name == "__init__.py" else file.parent
+    entry = f"\n{file.relative_to(root).as_posix()},".encode()
+    return any(entry in b"\n" + record.read_bytes() for record in root.glob("*.dist-info/RECORD"))
 
 
 @cache

@@ -38,6 +38,7 @@ from lab.progress import Progress, part_of, silent
 _SENTENCE_PIECES = 32  # about
 # An untrained model may give every span some confidence. Average precision hardly depends on that tail.
 _CANDIDATES_PER_WINDOW = 32  # of each type
+_MOST_SAVED_BY_SHARING = 4  # times; however many texts share a question, each must attend to it
 
 
 class NeuralModel(NetworkModel[AnyNeuralSettings]):
@@ -160,8 +161,8 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         readings = self._readings_to_predict(windows)
         lengths = self._pieces_read(windows, readings)
         done, total = 0, lengths.sum()
-        together = readings.frame if self.frames[0].is_shared else None
-        for chosen in sorted_batches(lengths, batch_pieces(self.device, self.encoder.width), together):
+        by_question = readings.frame if self.frames[0].is_shared else None
+        for chosen in sorted_batches(lengths, batch_pieces(self.device, self.encoder.width), by_question):
             batch = self._batch(windows, readings[chosen])
             document = np.array([window.document for window in batch.windows])[batch.window_of_word].tolist()
             is_owned = batch.is_owned.tolist()
@@ -296,10 +297,11 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         return all_readings(len(rows), len(self.frames))
 
     def _pieces_read(self, windows: Sequence[Window], readings: Readings) -> np.ndarray:
-        return (
-            _lengths(windows)[readings.window]
-            + np.array([frame.work for frame in self.frames])[readings.frame]
-        )
+        """By each reading, with its part of the cost of a question that it shares."""
+        before, after = np.array([(len(frame.before), len(frame.after)) for frame in self.frames]).T
+        if self.frames[0].is_shared:
+            before //= np.bincount(readings.frame, minlength=len(before)).clip(1, _MOST_SAVED_BY_SHARING)
+        return _lengths(windows)[readings.window] + (before + after)[readings.frame]
 
     def _batch(self, windows: Sequence[Window], readings: Readings) -> Batch:
         chosen = [windows[window] for window in readings.window]

@@ -64,7 +64,7 @@ def _scale_up_a_sample(model: Model, task: Task) -> float:
 def _measure_paces(like: NeuralModel, settled: NeuralSettings, task: Task) -> tuple[float, float]:
     """Seconds a piece, in training and in prediction."""
     batch_size = settled.training.batch_size or 1
-    if like.device.type == "cpu":
+    if like.device.type == "cpu" and not like.frames[0].is_shared:  # a larger batch shares more
         batch_size = min(batch_size, _CPU_BATCH)
     training = settled.training.model_copy(update={"epochs": 1, "negatives": None, "batch_size": batch_size})
     settings = settled.for_any_text().model_copy(update={"training": training, "trunk": None})

@@ -25,12 +25,15 @@ def shuffled_batches(lengths: np.ndarray, size: int, random: np.random.Generator
 def sorted_batches(
     lengths: np.ndarray, pieces: int, groups: np.ndarray | None = None
 ) -> Iterator[np.ndarray]:
-    """Indices group by group, from the longest to the shortest, in batches of at most so many pieces."""
+    """Indices from the longest to the shortest, in batches of at most so many pieces.
+
+    With `groups`, each group's indices follow one another, and a batch may run on into the next group.
+    """
     order = np.lexsort([-lengths] if groups is None else [-lengths, groups])
     start = 0
     while start < len(order):
         longest = np.maximum.accumulate(lengths[order[start : start + pieces // lengths[order[start]]]])
-        size = max(1, np.count_nonzero(longest * np.arange(1, len(longest) + 1) <= pieces))
+        size = max(1, int(np.sum(longest * np.arange(1, len(longest) + 1) <= pieces)))
         yield order[start : start + size]
         start += size
 
@@ -47,7 +50,10 @@ def places_in_runs(counts: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, slots=True)
 class Packed:
-    """Framed texts, end to end. Shared questions are sequences of their own, and come first."""
+    """Framed texts, end to end, as in `Q1 text Q2 text Q1 text`, which is three sequences.
+
+    Shared questions come first, and each is a sequence of its own: `Q1 Q2 text text text` is five.
+    """
 
     pieces: np.ndarray  # [pieces]
     segments: np.ndarray  # [pieces]
@@ -90,13 +96,18 @@ class Packed:
         return Packed(*inputs, lengths, starts[len(numbers) :], starts[asked], before)
 
     @property
-    def questions(self) -> int:
+    def shared_count(self) -> int:
         """How many of the sequences are shared questions."""
         return len(self.lengths) - len(self.text_starts)
 
+    @property
+    def longest_reading(self) -> int:
+        """The most pieces that a text has with its frame."""
+        return int((self.shared_lengths + self.lengths[self.shared_count :]).max())
+
     def pieces_of_texts(self) -> list[np.ndarray]:
         """For each text, the places of its own pieces and its frame's, in reading order."""
-        own = np.split(np.arange(len(self.pieces)), offsets_of(self.lengths)[1:])[self.questions :]
+        own = np.split(np.arange(len(self.pieces)), offsets_of(self.lengths)[1:])[self.shared_count :]
         shared = map(np.arange, self.frame_starts, self.frame_starts + self.shared_lengths)
         return [np.concatenate(parts) for parts in zip(shared, own, strict=True)]
 

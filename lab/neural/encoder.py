@@ -1,7 +1,7 @@
 """A pretrained encoder. Any family reads padded sequences, and those that allow it read packed ones."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from lab.neural.device import is_out_of_memory, to_device
 from lab.neural.fast.bert import SavedBert, is_plain_bert
 from lab.neural.fast.embeddings import RowsInUse
 from lab.neural.fast.int8 import Int8Layers
-from lab.neural.fast.packing import Grid, Rows, Shape, attend_within_sequences, can_pack, lay_out
+from lab.neural.fast.packing import Grid, Shape, attend_within_sequences, can_pack, lay_out
 from lab.neural.fast.replay import Replays
 from lab.neural.layers import layers_of_weights
 
@@ -59,7 +59,7 @@ class Encoder(nn.Module):
                 if not is_out_of_memory(error):
                     raise
                 self._replays = None  # graphs hold memory for their largest shape, filler and all
-        tensors = self._lay_out(packed, Shape.close_to)
+        tensors = self._lay_out(packed, Shape.close_to(packed))
         return self._packed_states(*tensors, layers=layers, added=added)[: len(packed.pieces)]
 
     def states_after(self, packed: Packed, layer: int) -> torch.Tensor:
@@ -67,7 +67,7 @@ class Encoder(nn.Module):
         if not self.is_packed:
             output, is_piece = self._read_padded(packed, None, output_hidden_states=True)
             return output.hidden_states[layer][is_piece]
-        tensors = self._lay_out(packed, Shape.close_to)
+        tensors = self._lay_out(packed, Shape.close_to(packed))
         with _first_layers(self.transformer, layer):
             return self._packed_states(*tensors, layers=1)[: len(packed.pieces)]
 
@@ -75,12 +75,14 @@ class Encoder(nn.Module):
         """Each framed text's attention, [layers, heads, pieces, pieces]."""
         layers: list[torch.Tensor] = []
         if self.is_packed:
-            tensors = self._lay_out(packed, Shape.close_to)
+            tensors = self._lay_out(packed, Shape.close_to(packed))
             self._read_packed(*tensors, added=added, kept_weights=layers)
+            *_, (row, place), _ = tensors
         else:
             with pretrained.eager_attention(self.transformer):
-                layers += self._read_padded(packed, added, output_attentions=True)[0].attentions
-        row, place = Rows.of(packed).cells()
+                output, is_piece = self._read_padded(packed, added, output_attentions=True)
+            layers += output.attentions
+            row, place = is_piece.nonzero().T
         by_piece = torch.stack(layers, 1)[row, :, :, place]  # [pieces, layers, heads, keys]
         return [by_piece[its, :, :, : len(its)].permute(1, 2, 0, 3) for its in packed.pieces_of_texts()]
 
@@ -109,7 +111,7 @@ class Encoder(nn.Module):
         self, packed: Packed, added: torch.Tensor | None, **options: bool
     ) -> tuple[Any, torch.Tensor]:
         """The transformer's output, and which of its [sequences, length] cells hold a piece."""
-        assert not packed.questions
+        assert not packed.shared_count, "only a packed encoder can share a question"
         is_real = np.arange(packed.lengths.max()) < packed.lengths[:, None]
         padded = np.zeros((3, *is_real.shape), dtype=np.int64)
         padded[:, is_real] = packed.pieces, packed.segments, packed.positions + self._first_position
@@ -154,13 +156,13 @@ class Encoder(nn.Module):
             return {"input_ids": pieces}
         return {"inputs_embeds": self.transformer.get_input_embeddings()(pieces) + added}
 
-    def _lay_out(self, packed: Packed, shape_of: Callable[[Rows], Shape]) -> list[torch.Tensor]:
-        return lay_out(packed, shape_of, self._first_position, self.device)
+    def _lay_out(self, packed: Packed, shape: Shape) -> list[torch.Tensor]:
+        return lay_out(packed, shape, self._first_position, self.device)
 
     def _replay(self, replays: dict[int, Replays], packed: Packed, layers: int) -> torch.Tensor:
         if layers not in replays:
             replays[layers] = Replays(partial(self._packed_states, layers=layers), self._learning_weights)
-        return replays[layers](*self._lay_out(packed, Shape.one_of_few))[: len(packed.pieces)]
+        return replays[layers](*self._lay_out(packed, Shape.one_of_few(packed)))[: len(packed.pieces)]
 
     @property
     def _learning_weights(self) -> list[nn.Parameter]:

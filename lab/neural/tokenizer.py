@@ -28,15 +28,10 @@ class Frame:
     text_segment: int  # the token type of the text and what follows it
     question_start: int = 0  # in `before`
     text_position: int = 0  # of the text's first piece; at 0 it follows from the question's length
-    is_shared: bool = False  # `before` doesn't attend to the text, so a batch reads it once
+    is_shared: bool = False  # with one-way attention, under which a batch reads `before` only once
 
     def __len__(self) -> int:
         return len(self.before) + len(self.after)
-
-    @property
-    def work(self) -> int:
-        """What it adds to the cost of a text, in pieces. A shared one is still attended to."""
-        return len(self.before) // (4 if self.is_shared else 1) + len(self.after)
 
 
 class Tokenizer:

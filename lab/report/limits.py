@@ -69,6 +69,14 @@ def _doubts(report: Report) -> Iterator[str]:
     records = [record for trial in report.real.ranked for record in trial.records]
     if silent := sum(not record.dev.predicted for record in records):
         yield f"{counted(silent, 'run')} of {len(records)} predicted nothing on dev."
+    models = [report.settings(trial).model for trial in report.trials]
+    if any(getattr(model, "one_way_attention", False) for model in models):
+        yield "With one-way attention the question doesn't attend to the text, unlike in the paper's reader."
+    if any(getattr(model, "screen", 0) for model in models):
+        yield (
+            "A screen chose which sentences each type was asked of. "
+            "It caps recall, and spares a poor wording some false hits."
+        )
     if any(record.teacher for record in records):
         yield "Self-training also learnt from unannotated texts, as a teacher run labelled them."
 

@@ -83,10 +83,12 @@ def test_an_edit_renames_the_runs_that_compute_with_it_and_a_comment_renames_non
 
 
 def test_an_installed_library_is_no_part_of_a_plugin_wherever_it_lies(tmp_path, monkeypatch):
-    for folder in "far_library", "far_library-1.0.dist-info", "near_helpers":
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "__init__.py").touch()
-    (tmp_path / "far_plugin.py").write_text("import far_library, near_helpers")
+    files = dict.fromkeys(["far_library/__init__.py", "far_module.py", "near_helpers/__init__.py"], "")
+    files["other_name-1.0.dist-info/RECORD"] = "far_library/__init__.py,,\nfar_module.py,,\n"
+    files["far_plugin.py"] = "import far_library, far_module, near_helpers"
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
     assert set(model_code.digests_of(frozenset(["far_plugin"]))) == {"far_plugin", "near_helpers"}
 

@@ -13,7 +13,7 @@ from lab.neural import pretrained
 from lab.neural.batching import Packed
 from lab.neural.dropout import dropout, set_dropout
 from lab.neural.encoder import Encoder, learning_only
-from lab.neural.fast.packing import FAMILIES
+from lab.neural.fast.packing import FAMILIES, Shape
 from lab.neural.optimiser import build_optimiser
 from lab.neural.settings import TrainingSettings
 from lab.neural.tokenizer import Frame, Tokenizer
@@ -60,6 +60,8 @@ def test_a_shared_question_reads_and_learns_as_in_the_library_under_a_one_way_ma
     assert len(packed.pieces) == 2 + 9 + 40 + sum(len(text) + 1 for text in texts)
 
     states = encoder(packed)
+    as_replayed = encoder._packed_states(*encoder._lay_out(packed, Shape.one_of_few(packed)), layers=1)
+    torch.testing.assert_close(as_replayed[: len(states)], states)
     found = zip(packed.pieces_of_texts(), encoder.attention(packed), strict=True)
     for text, frame, (places, attention) in zip(texts, frames, found, strict=True):
         ids = torch.tensor([[*frame.before, *text, 3]])
@@ -72,6 +74,13 @@ def test_a_shared_question_reads_and_learns_as_in_the_library_under_a_one_way_ma
     states[np.concatenate(packed.pieces_of_texts())].sin().sum().backward()
     gradients = [model.get_input_embeddings().weight.grad for model in (encoder.transformer, reference)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_a_shared_question_is_split_into_rows_only_for_many_texts():
+    questions = [Frame(np.full(190, 9), FRAME.after, 0, is_shared=True) for _ in range(50)]
+    texts = [np.array([7])] * 50
+    assert Shape.close_to(Packed.of(texts, questions)).rows == 50 + 50
+    assert Shape.close_to(Packed.of(texts, questions[:1] * 50))[1:] == (24 + 50, 8, 192)
 
 
 @pytest.mark.parametrize("family", ["bert", "camembert", "roberta", "xlm-roberta", "electra", "modernbert"])

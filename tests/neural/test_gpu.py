@@ -2,6 +2,7 @@
 
 import copy
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -24,14 +25,14 @@ pytestmark = pytest.mark.cuda
 TRAIN = make_documents(60, seed=0)
 
 
-def packed(encoder, lengths):
+def packed(encoder, lengths, is_shared=False):
     texts = [np.random.default_rng(length).integers(5, 100, length) for length in lengths]
-    return Packed.of(texts, [get_tokenizer(str(encoder)).frame()] * len(texts))
+    return Packed.of(texts, [replace(get_tokenizer(str(encoder)).frame(), is_shared=is_shared)] * len(texts))
 
 
-@pytest.mark.parametrize("layers", [1, 2])
+@pytest.mark.parametrize(("layers", "is_shared"), [(1, False), (2, False), (1, True)])
 @pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("bfloat16", 5e-2), ("float16", 1e-2)])
-def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers):
+def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers, is_shared):
     on_cpu = Encoder(str(tiny_xlmr)).train()
     set_dropout(on_cpu, 0)
     on_gpu = copy.deepcopy(on_cpu).cuda()
@@ -48,7 +49,7 @@ def test_replayed_steps_are_those_of_the_cpu(tiny_xlmr, precision, error, layers
         return states.detach().float().cpu(), gradient.cpu()
 
     with replaying(on_gpu):
-        for batch in (packed(tiny_xlmr, lengths) for lengths in batches):
+        for batch in (packed(tiny_xlmr, lengths, is_shared) for lengths in batches):
             found = step(on_gpu, batch, autocast(precision, torch.device("cuda")))
             for ours, right in zip(found, step(on_cpu, batch, nullcontext()), strict=True):
                 assert (ours - right).norm() < error * right.norm()

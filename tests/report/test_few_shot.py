@@ -99,6 +99,13 @@ def test_plain_training_has_no_protocol_to_name(finish):
     assert "thresholds are tuned on dev" in words and "train is limited to 60 documents" in words
 
 
+@pytest.mark.parametrize("shortcuts", [{}, {"screen": 0.5}, {"one_way_attention": True}])
+def test_a_shortcut_in_reading_is_named_among_the_limits(finish, shortcuts):
+    words = " ".join(findings(finish(lambda *_: 1, model={"kind": "joint", **shortcuts}, seeds=[1])))
+    assert ("A screen chose" in words) == ("screen" in shortcuts)
+    assert ("one-way attention" in words) == ("one_way_attention" in shortcuts)
+
+
 def test_published_scores_stand_apart_from_another_protocols(finish, monkeypatch):
     quoted = {"note": "A note.", "systems": [{"name": "Theirs", "source": "A paper", "macro_f1": 1.0}]}
     monkeypatch.setattr("lab.report.sections.ranking._published", lambda *_: quoted)

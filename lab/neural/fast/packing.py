@@ -1,6 +1,6 @@
 """Reading sequences laid end to end, so that no dense layer works on padding."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from lab.neural.device import filler_rows, to_device
 # Each of these takes absolute positions and a pluggable attention over the whole sequence.
 FAMILIES = "bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"
 _LENGTH_STEP = 8
+_QUERIES_WORTH_A_ROW = 32  # gathering a row's keys and values costs about as much
 _LEAST_REPLAYED_LENGTH, _REPLAYED_ROWS_STEP = 64, 8
 # cuDNN's attention, which torch may prefer, is compiled anew for every shape.
 _ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
@@ -24,42 +25,8 @@ def can_pack(config: Mapping[str, Any]) -> bool:
     return config.get("model_type") in FAMILIES and not config.get("is_decoder")
 
 
-class Rows(NamedTuple):
-    """A batch as attention takes it, [rows] each. A row is a sequence, or a part of a long shared question.
-
-    Its pieces attend to the question that it shares, if any, and then to its own sequence.
-    """
-
-    starts: np.ndarray
-    lengths: np.ndarray
-    shared_starts: np.ndarray
-    shared_lengths: np.ndarray
-    sequence_starts: np.ndarray
-    sequence_lengths: np.ndarray
-
-    @classmethod
-    def of(cls, packed: Packed) -> "Rows":
-        longest = packed.lengths[packed.questions :].max()
-        parts = -(-packed.lengths // longest)
-        sequence, skipped = np.arange(len(parts)).repeat(parts), places_in_runs(parts) * longest
-        starts, lengths = offsets_of(packed.lengths)[sequence], packed.lengths[sequence]
-        shared = np.pad([packed.frame_starts, packed.shared_lengths], ((0, 0), (packed.questions, 0)))
-        shared_starts, shared_lengths = shared[:, sequence]
-        own_lengths = (lengths - skipped).clip(max=longest)
-        return cls(starts + skipped, own_lengths, shared_starts, shared_lengths, starts, lengths)
-
-    @property
-    def keys(self) -> np.ndarray:
-        """How many pieces each row attends to."""
-        return self.shared_lengths + self.sequence_lengths
-
-    def cells(self) -> np.ndarray:
-        """Where each piece is, [(row, place), pieces]."""
-        return np.stack([np.arange(len(self.lengths)).repeat(self.lengths), places_in_runs(self.lengths)])
-
-
 class Shape(NamedTuple):
-    """What a batch is filled up to."""
+    """What a batch is filled up to. Attention takes it as rows of one length, each with so many keys."""
 
     pieces: int
     rows: int
@@ -67,36 +34,58 @@ class Shape(NamedTuple):
     keys: int
 
     @classmethod
-    def close_to(cls, rows: Rows) -> "Shape":
-        pieces, longest = int(rows.lengths.sum()), (int(rows.lengths.max()), int(rows.keys.max()))
-        length, keys = (size + -size % _LENGTH_STEP for size in longest)
-        return cls(pieces + filler_rows(pieces, sizes_per_doubling=16), len(rows.lengths), length, keys)
+    def close_to(cls, packed: Packed) -> "Shape":
+        """A long shared question goes in several rows, where that is cheaper than padding its texts."""
+        pieces, lengths = len(packed.pieces), packed.lengths
+        length = min(
+            (_whole_steps(lengths[packed.shared_count :].max()), _whole_steps(lengths.max())),
+            key=lambda length: _rows_of(lengths, length).sum() * (length + _QUERIES_WORTH_A_ROW),
+        )
+        filler, rows = filler_rows(pieces, sizes_per_doubling=16), int(_rows_of(lengths, length).sum())
+        return cls(pieces + filler, rows, length, _whole_steps(packed.longest_reading))
 
     @classmethod
-    def one_of_few(cls, rows: Rows) -> "Shape":
+    def one_of_few(cls, packed: Packed) -> "Shape":
         """On a GPU filler costs next to nothing, and recording a new shape as much as dozens of steps."""
-        pieces, count = max(512, int(rows.lengths.sum())), len(rows.lengths)
-        length = max(_LEAST_REPLAYED_LENGTH, 1 << int(rows.keys.max() - 1).bit_length())
+        pieces, rows = max(512, len(packed.pieces)), len(packed.lengths)
+        length = max(_LEAST_REPLAYED_LENGTH, 1 << (packed.longest_reading - 1).bit_length())
         filler = filler_rows(pieces, sizes_per_doubling=2)
-        return cls(pieces + filler, count + -count % _REPLAYED_ROWS_STEP, length, length)
+        return cls(pieces + filler, rows + -rows % _REPLAYED_ROWS_STEP, length, length)
 
 
-def lay_out(
-    packed: Packed, shape_of: Callable[[Rows], Shape], first_position: int, device: torch.device
-) -> list[torch.Tensor]:
-    """The encoder's inputs [3, pieces], and the arguments of `Grid.of`."""
-    rows = Rows.of(packed)
-    shape = shape_of(rows)
+def _whole_steps(length: int) -> int:
+    return int(length + -length % _LENGTH_STEP)
+
+
+def _rows_of(lengths: np.ndarray, row_length: int) -> np.ndarray:
+    return -(-lengths // row_length)
+
+
+def lay_out(packed: Packed, shape: Shape, first_position: int, device: torch.device) -> list[torch.Tensor]:
+    """The encoder's inputs [3, pieces], and the arguments of `Grid.of`.
+
+    A row's keys are the question that its sequence shares, if any, and then the whole of that sequence.
+    """
     filler = (0, 0), (0, shape.pieces - len(packed.pieces))
     inputs = np.pad([packed.pieces, packed.segments, packed.positions + first_position], filler)
-    filled = Rows(*np.pad(rows, ((0, 0), (0, shape.rows - len(rows.lengths))), "wrap")[..., None])
+
+    row_counts = _rows_of(packed.lengths, shape.length)  # [sequences]
+    skipped_rows, place_in_row = np.divmod(places_in_runs(packed.lengths), shape.length)  # [pieces] each
+    row_of_piece = offsets_of(row_counts).repeat(packed.lengths) + skipped_rows
+    cell_of_piece = np.pad([row_of_piece, place_in_row], filler, "wrap")
+
+    # [rows, 1] each. Spare rows repeat the first ones.
+    sequence = np.resize(np.arange(len(row_counts)).repeat(row_counts), (shape.rows, 1))
+    skipped = np.resize(places_in_runs(row_counts), (shape.rows, 1)) * shape.length
+    start, length = offsets_of(packed.lengths)[sequence], packed.lengths[sequence]
+    shared = np.pad([packed.frame_starts, packed.shared_lengths], ((0, 0), (packed.shared_count, 0)))
+    shared_start, shared_length = shared[:, sequence]
+
     # Unused cells may read any piece. Were it always the same, their gradients would queue to add zeros.
-    queries = (filled.starts + np.arange(shape.length)) % shape.pieces
+    queries = (start + skipped + np.arange(shape.length)) % shape.pieces
     place = np.arange(shape.keys)
-    own = filled.sequence_starts + place - filled.shared_lengths
-    keys = np.where(place < filled.shared_lengths, filled.shared_starts + place, own) % shape.pieces
-    mask = np.where(place < filled.keys, 0, -np.inf).astype(np.float32)
-    cell_of_piece = np.pad(rows.cells(), filler, "wrap")
+    keys = np.where(place < shared_length, shared_start + place, start + place - shared_length) % shape.pieces
+    mask = np.where(place < shared_length + length, 0, -np.inf).astype(np.float32)
     return [to_device(array, device) for array in (inputs, queries, keys, cell_of_piece, mask)]
 
 
