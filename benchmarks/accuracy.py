@@ -1,4 +1,4 @@
-"""What reading less costs: trained models on all of dev, with the screen or int8 and without."""
+"""What reading less costs: trained models on dev, with the screen or int8 and without."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,22 +6,24 @@ from pathlib import Path
 from scipy.stats import kendalltau
 
 import lab
-from benchmarks.reading_less import FEW_SHOT_TYPES, SCREEN, episode, fit_screen
+from benchmarks.reading_less import episode, fit_screen
 from benchmarks.sides import Result, build, use_device, with_settings
-from benchmarks.workload import Workload
+from benchmarks.workload import Workload, sentences_by_length, spread
 from lab.document import Document, annotated, with_types
+from lab.models.manifest import Manifest
 from lab.models.model import Model
 from lab.questions import build_questions
 from lab.questions.settings import QuestionSettings
 from lab.scoring.ranking import rank_candidates
 
-_WORDINGS = (
-    QuestionSettings(template="keyword"),
-    QuestionSettings(template="definition"),
-    QuestionSettings(template="components", n=2),
-    QuestionSettings(template="examples", n=2),
-    QuestionSettings(template="examples", n=10),
-)
+_WORDINGS = {
+    "keyword": QuestionSettings(template="keyword"),
+    "definition": QuestionSettings(template="definition"),
+    "components_2": QuestionSettings(template="components", n=2),
+    "examples_2": QuestionSettings(template="examples", n=2),
+    "examples_10": QuestionSettings(template="examples", n=10),
+}
+_QUICK_TRIAL = {"trunk": True, "screen": 0.6, "precision": "int8"}  # as in studies/runne-type-folds.yaml
 
 
 def lost_to_screen(workload: Workload, corpus: Path, trained: Path) -> Result:
@@ -35,23 +37,30 @@ def lost_to_int8(workload: Workload, corpus: Path, trained: Path) -> Result:
 
 
 def wordings_ranked(workload: Workload, corpus_path: Path, trunk: Path) -> Result:
-    """Each wording adapts the trunk once, and is scored by macro average precision both ways."""
+    """Each wording adapts the trunk to the types that it lacks, and is scored exactly and the quick way.
+
+    A scale below 1 takes that share of dev's sentences.
+    """
     use_device(workload.device)
-    corpus = episode(corpus_path)
-    train, dev = (with_types(annotated(corpus.split(split)), FEW_SHOT_TYPES) for split in ("train", "dev"))
-    plain, screened = [], []
-    for wording in _WORDINGS:
-        settings = {"kind": "joint", "screen": SCREEN, "trunk": True}
-        model = build(workload, settings, build_questions(corpus, wording, FEW_SHOT_TYPES))
+    known = Manifest.read(trunk)
+    types = [name for name in workload.questions if name not in known.questions]
+    corpus = episode(corpus_path, types)
+    train, sentences = annotated(corpus.split("train")), sentences_by_length(corpus.split("dev"))
+    dev = with_types(spread(sentences, len(sentences) * workload.scale), types)
+    settings = known.settings.model_dump(include={"kind", *known.settings.network_keys}) | _QUICK_TRIAL
+    settings["training"] = known.settings.training.model_dump(include={"dropout", "frozen_layers"})
+    settings["training"]["epochs"] = 1
+    exact, quick = {}, {}
+    for name, wording in _WORDINGS.items():
+        model = build(workload, settings, build_questions(corpus, wording, types))
         model.start = trunk
-        model.fit(train)
-        plain.append(_macro_ap(with_settings(model, screen=0), dev))
-        screened.append(_macro_ap(model, dev))
-    lost = [before - after for before, after in zip(plain, screened, strict=True)]
+        model.fit(with_types(train, types))
+        exact[name] = _macro_ap(with_settings(model, screen=0, precision="float32"), dev)
+        quick[name] = _macro_ap(model, dev)
     return {
-        "least_ap_lost": min(lost),
-        "most_ap_lost": max(lost),
-        "kendall_tau": float(kendalltau(plain, screened).statistic),
+        **{f"{name}_ap": score for name, score in exact.items()},
+        **{f"{name}_ap_lost": exact[name] - quick[name] for name in exact},
+        "kendall_tau": float(kendalltau(list(exact.values()), list(quick.values())).statistic),
     }
 
 

@@ -32,8 +32,8 @@ _FITTED_SENTENCES, _SCREENED_SENTENCES, _UNSCREENED_SENTENCES, _TRIAL_SENTENCES 
 _TRIAL_EPOCHS, _TRIAL_EPOCHS_TIMED = 2, 1
 
 
-def episode(corpus: Path) -> Corpus:
-    data = DataSettings(path=corpus, language="ru", shots=10, few_shot_types=FEW_SHOT_TYPES)
+def episode(corpus: Path, types: Sequence[str]) -> Corpus:
+    data = DataSettings(path=corpus, language="ru", shots=10, few_shot_types=tuple(types))
     return lab.load_corpus(data, seed=1)
 
 
@@ -72,7 +72,7 @@ def screened(workload: Workload, corpus: Path, trained: Path | None) -> Result:
 
 def trials(workload: Workload, corpus_path: Path, trunk: Path | None) -> dict[str, Result]:
     """Ten shots of ten types, asked with ten examples. Both versions train by the released recipe."""
-    corpus = episode(corpus_path)
+    corpus = episode(corpus_path, FEW_SHOT_TYPES)
     dev = sentences_by_length(corpus.split("dev"))
     sample = spread(dev, _TRIAL_SENTENCES * workload.scale)
     training = {"epochs": _TRIAL_EPOCHS_TIMED, "batch_size": 16, "negatives": 3}

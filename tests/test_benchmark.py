@@ -41,10 +41,9 @@ def test_the_benchmark_scores_what_reading_less_costs(tiny_corpus, tiny_bert, tm
     nothing_lost = {"micro_f1_lost": 0, "macro_f1_lost": 0}
     assert accuracy.lost_to_int8(workload, tiny_corpus, tmp_path) == nothing_lost
     assert accuracy.lost_to_screen(workload, tiny_corpus, tmp_path) == nothing_lost
-    for module in accuracy, reading_less:
-        monkeypatch.setattr(module, "FEW_SHOT_TYPES", ("CITY",))
-    monkeypatch.setattr(accuracy, "_WORDINGS", accuracy._WORDINGS[::4])
+    monkeypatch.setattr(accuracy, "_WORDINGS", dict(list(accuracy._WORDINGS.items())[::4]))
     ranked = accuracy.wordings_ranked(workload, tiny_corpus, tmp_path)
-    assert -100 < ranked["least_ap_lost"] <= ranked["most_ap_lost"] < 10
+    for wording in "keyword", "examples_10":
+        assert ranked[f"{wording}_ap"] > 0 and -100 < ranked[f"{wording}_ap_lost"] < 10
     monkeypatch.setattr(reading_less, "SCREEN", 9)  # lets nothing through
     assert accuracy.lost_to_screen(workload, tiny_corpus, tmp_path)["micro_f1_lost"] > 90
