@@ -121,7 +121,7 @@ def _ask_without_each_word(
             raise LabError("This model's questions are learnt vectors, all of which go with any one word.")
     if not (shortened := without_each_word(question, model.language)):
         raise LabError(f"The question {question!r} has no words to remove.")
-    # Under new names, so that the whole question has no screen or set of wordings that the others lack.
+    # Under new names, so that the whole question has no prototype or set of wordings that the others lack.
     wordings = [question, *(wording for _, wording in shortened)]
     names = [f"{type}, wording {number}" for number in range(len(wordings))]
     found = model.asking(dict(zip(names, wordings, strict=True))).candidates(documents, progress)

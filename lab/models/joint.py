@@ -23,15 +23,24 @@ from lab.neural.device import batch_pieces, to_device
 from lab.neural.fast.packing import FAMILIES, can_pack
 from lab.neural.found import Found
 from lab.neural.heads import Logit, RowLinear, WordBorders, binary_loss
+from lab.neural.prototypes import (
+    ComparedReadings,
+    are_fitted,
+    fit_prototypes,
+    mean_of_spans,
+    no_prototypes,
+    read_alone,
+    resemblance_by_window,
+    worth_fitting_on,
+)
 from lab.neural.question_vectors import QuestionVectors
 from lab.neural.readings import Readings, asking_chances, sample_readings
-from lab.neural.screen import best_scores, fit_screens, open_screens, read_alone, worth_fitting_on
 from lab.neural.tokenizer import Frame
 from lab.neural.training import Step
 from lab.neural.windows import Window
 
 _SPANS_PER_PIECE = 2
-_VECTORS_FILE, _SCREENS_FILE = "question_vectors.safetensors", "screens.safetensors"
+_VECTORS_FILE, _PROTOTYPES_FILE = "question_vectors.safetensors", "screens.safetensors"
 # Sampling weights reach their full value over this stretch of training. A balanced start learns faster.
 _CORRECTION_PHASES_IN = 0.3, 0.7
 
@@ -61,7 +70,8 @@ class JointReader(Reader[JointSettings]):
     adapting_defaults = Defaults(batch_size=16, epochs=2, least_steps=36, negatives=3, validates_once=True)
     head: JointHead
     _vectors: QuestionVectors
-    _screens: nn.ParameterDict  # by question
+    _prototypes: nn.ParameterDict  # as they are stored
+    _prototype_of_type: dict[str, torch.Tensor]  # in any wording, so that none is favoured
 
     def build_frames(self, questions: Sequence[np.ndarray]) -> list[Frame]:
         frames = [self.tokenizer.frame(question, self.settings.text_position) for question in questions]
@@ -80,7 +90,7 @@ class JointReader(Reader[JointSettings]):
 
     def build_network(self, seed: int) -> None:
         super().build_network(seed)
-        self._set_screens(open_screens(len(self.types), self.encoder.width))
+        self._set_prototypes(no_prototypes(len(self.types), self.encoder.width))
         self._vectors = QuestionVectors()
         if self.settings.learn_questions:
             width = self.encoder.transformer.get_input_embeddings().weight.shape[1]
@@ -91,24 +101,26 @@ class JointReader(Reader[JointSettings]):
         super().save_files(folder)
         if self.settings.learn_questions:
             save_file(self._vectors.state_dict(), folder / _VECTORS_FILE)
-        if self.settings.screen:
-            save_file(self._screens.state_dict(), folder / _SCREENS_FILE)
+        if self._uses_prototypes:
+            save_file(self._prototypes.state_dict(), folder / _PROTOTYPES_FILE)
 
     def load_files(self, folder: Path) -> None:
         super().load_files(folder)
         if self.settings.learn_questions:
             load_weights(self._vectors, folder / _VECTORS_FILE)
-        if self.settings.screen:
-            load_weights(self._screens, folder / _SCREENS_FILE)
+        if self._uses_prototypes:
+            load_weights(self._prototypes, folder / _PROTOTYPES_FILE)
 
     def finish_training(self, windows: Sequence[Window], gold: Sequence[np.ndarray]) -> None:
-        if self.settings.screen:
+        if self._uses_prototypes:
             chosen = worth_fitting_on(gold)
             with self.predicting():
                 read = read_alone(
                     self.encoder, self.tokenizer.frame(), [windows[number] for number in chosen]
                 )
-                self._set_screens(fit_screens(read, [gold[number] for number in chosen], len(self.types)))
+                self._set_prototypes(
+                    fit_prototypes(read, [gold[number] for number in chosen], len(self.types))
+                )
 
     def draw_readings(
         self,
@@ -132,12 +144,6 @@ class JointReader(Reader[JointSettings]):
         first, last = batch.spans()
         correction = float(np.interp(step.done, _CORRECTION_PHASES_IN, (0, 1)))
         weights = (readings.weight**correction)[batch.window_of_word]
-        if (spared := self.settings.training.unlabelled_weight) < 1:
-            mention_first, mention_last, *_ = batch.join_gold(gold)
-            is_labelled = np.zeros(len(weights), dtype=bool)
-            for start, end in zip(mention_first, mention_last, strict=True):
-                is_labelled[start : end + 1] = True
-            weights = np.where(is_labelled, weights, spared * weights)
         word_weights = to_device(weights, self.device)
         span_weights = to_device(np.minimum(weights[first], weights[last]), self.device)
         return (
@@ -152,19 +158,24 @@ class JointReader(Reader[JointSettings]):
         for frames in self.wording_frames[1:]:
             reworded = Batch(batch.windows, [frames[asked] for asked in readings.frame], 1)
             read.append(self._read_words(reworded, readings.frame))
-        as_start = _mean_chances(self.head.start(starts) for starts, _ in read)
-        as_end = _mean_chances(self.head.end(ends) for _, ends in read)
-        first, last = batch.spans((as_start >= threshold) & batch.is_owned)
-        first, last = first[as_end[last] >= threshold], last[as_end[last] >= threshold]
-        confidence = np.minimum(as_start[first], as_end[last])
+        as_start = _mean_logits(self.head.start(starts) for starts, _ in read)
+        as_end = _mean_logits(self.head.end(ends) for _, ends in read)
+        word_gains = np.zeros_like(as_start)
+        if self._prototype_weight and isinstance(readings, ComparedReadings):
+            word_gains = self._prototype_weight * readings.evidence_of_words()
+        first, last = batch.spans((_chances(as_start + word_gains.max()) >= threshold) & batch.is_owned)
+        gains = mean_of_spans(word_gains, first, last)
+        logits = np.minimum(as_start[first], as_end[last])
+        may_pass = _chances(logits + gains) >= threshold
+        first, last, gains, logits = (column[may_pass] for column in (first, last, gains, logits))
         # A low threshold may let every span through, and memory must stay that of the encoder's batch.
         at_once = _SPANS_PER_PIECE * batch_pieces(self.device, self.encoder.width)
         for start in range(0, len(first), at_once):
             part = slice(start, start + at_once)
-            matched = _mean_chances(self.head.match_spans(*words, first[part], last[part]) for words in read)
-            confidence[part] = np.minimum(confidence[part], matched)
-        found = Found(first, last, readings.frame[batch.window_of_word[first]], confidence)
-        return found.only(confidence >= threshold)
+            matched = _mean_logits(self.head.match_spans(*words, first[part], last[part]) for words in read)
+            logits[part] = np.minimum(logits[part], matched)
+        found = Found(first, last, readings.frame[batch.window_of_word[first]], _chances(logits + gains))
+        return found.only(found.confidence >= threshold)
 
     def learnt_vectors(self, batch: Batch, asked: np.ndarray) -> torch.Tensor | None:
         """What prompt tuning adds to the batch's embeddings, given each window's type."""
@@ -175,18 +186,35 @@ class JointReader(Reader[JointSettings]):
     def prediction_work(self, documents: Sequence[Document]) -> int:
         return super().prediction_work(documents) * len(self.wording_frames)
 
-    def _set_screens(self, screens: torch.Tensor) -> None:
-        named = zip(self._question_keys, screens, strict=True)
-        self._screens = nn.ParameterDict({key: screen.clone() for key, screen in named}).requires_grad_(False)
+    @property
+    def _prototype_weight(self) -> float:
+        """A run has settled `auto` by its task."""
+        return 0 if self.settings.prototype_weight == "auto" else self.settings.prototype_weight
+
+    @property
+    def _uses_prototypes(self) -> bool:
+        return bool(self.settings.screen or self._prototype_weight)
+
+    def _set_prototypes(self, prototypes: torch.Tensor) -> None:
+        keys = self._question_keys
+        rows = {key: row.clone() for key, row in zip(keys, prototypes, strict=True)}
+        self._prototypes = nn.ParameterDict(rows).requires_grad_(False)
+        self._prototype_of_type = {
+            name: self._prototypes[key] for name, key in zip(self.types, keys, strict=True)
+        }
 
     def _readings_to_predict(self, windows: Sequence[Window]) -> Readings:
-        is_read, keys = np.ones((len(windows), len(self.types)), dtype=bool), self._question_keys
-        screened = [number for number, key in enumerate(keys) if key in self._screens]
-        if self.settings.screen and screened:
-            screens = torch.stack([self._screens[keys[number]] for number in screened])
-            read = read_alone(self.encoder, self.tokenizer.frame(), windows)
-            is_read[:, screened] = best_scores(read, screens, len(windows)) >= self.settings.screen
-        return super()._readings_to_predict(windows)[np.flatnonzero(is_read)]
+        readings, absent = super()._readings_to_predict(windows), no_prototypes(1, self.encoder.width)[0]
+        prototypes = torch.stack([self._prototype_of_type.get(name, absent) for name in self.types])
+        if not (self._uses_prototypes and windows and are_fitted(prototypes).any()):
+            return readings
+        read = read_alone(self.encoder, self.tokenizer.frame(), windows)
+        resemblance = resemblance_by_window(read, prototypes)
+        compared = ComparedReadings(readings.window, readings.frame, readings.weight, resemblance)
+        if not self.settings.screen:
+            return compared
+        closest = np.stack([words.max(0) for words in resemblance])  # [windows, types]
+        return compared[np.flatnonzero((closest >= self.settings.screen) | ~are_fitted(prototypes))]
 
     def _read_words(self, batch: Batch, asked: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """The states of each word as a start and as an end, [words, width] each."""
@@ -203,6 +231,10 @@ class JointReader(Reader[JointSettings]):
         ]
 
 
-def _mean_chances(logits: Iterable[torch.Tensor]) -> np.ndarray:
-    """Of the mean logit over the wordings."""
-    return torch.stack(list(logits)).float().mean(0).sigmoid().cpu().numpy()
+def _mean_logits(logits: Iterable[torch.Tensor]) -> np.ndarray:
+    """Over the wordings."""
+    return torch.stack(list(logits)).float().mean(0).cpu().numpy()
+
+
+def _chances(logits: np.ndarray) -> np.ndarray:
+    return torch.from_numpy(logits).sigmoid().numpy()

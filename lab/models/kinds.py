@@ -99,7 +99,8 @@ def _by_kind(values: Any, info: ValidationInfo) -> Any:
         raise ValueError(
             f"unknown kind '{kind}'. {suggest(kind, MODELS)} A plugin's model needs: lab --plugin FILE.py"
         )
-    return MODELS[kind].settings.model_validate(values, context=info.context)
+    settings = MODELS[kind].settings.model_validate(values, context=info.context)
+    return settings if context.get("stored") else settings.with_implied_defaults()
 
 
 def _from_start(values: Mapping[str, Any], folder: Path, via: tuple[Path, ...] = ()) -> dict[str, Any]:

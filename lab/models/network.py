@@ -71,7 +71,7 @@ class NetworkModel(Model[AnyNeuralSettings]):
         self._is_saved_source = bool(self.start)
         self.tokenizer = (get_saved_tokenizer if self.start else get_tokenizer)(self.source)
         frozen = 0 if saved else settings.training.frozen_layers  # a saved model has finished training
-        if frozen and frozen != "half" and frozen > (depth := self._encoder_size("num_hidden_layers")):
+        if frozen and isinstance(frozen, int) and frozen > (depth := self._encoder_size("num_hidden_layers")):
             raise LabError(
                 f"frozen_layers is {frozen}, but the encoder has {depth} layers. "
                 f"Lower it in model.training or model.trunk.training; at {depth}, only the head learns."
@@ -126,7 +126,9 @@ class NetworkModel(Model[AnyNeuralSettings]):
         training = self.settings.training
         frozen = training.frozen_layers
         depth = self._encoder_size("num_hidden_layers")
-        self.encoder.freeze(not training.train_embeddings, depth // 2 if frozen == "half" else frozen)
+        if isinstance(frozen, str):
+            frozen = depth // {"half": 2, "third": 3}[frozen]
+        self.encoder.freeze(not training.train_embeddings, frozen)
         torch.manual_seed(seed)
         self.head = self.build_head(self.encoder.width)
         self._start_head(self.head)

@@ -178,11 +178,11 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         self.encoder.eval()
         self.head.eval()
         precision = self.settings.precision
-        in_int8 = predicts_in_int8(precision, self.device)
         with (
             torch.no_grad(),
             explain_out_of_memory(FREE_MEMORY),
-            self.encoder.in_int8() if in_int8 else autocast(precision, self.device),
+            autocast(precision, self.device),
+            self.encoder.in_int8() if predicts_in_int8(precision, self.device) else nullcontext(),
         ):
             yield
 

@@ -47,8 +47,6 @@ class TrunkSettings(Settings):
 class NeuralSettings(CommonSettings):
     """Of a model on a pretrained encoder."""
 
-    weighs_words: ClassVar[bool] = False  # whether its loss takes `training.unlabelled_weight`
-
     encoder: Annotated[str | None, Resolved] = Field(
         default=None,
         min_length=1,
@@ -190,8 +188,6 @@ class NeuralSettings(CommonSettings):
                 "training.rare_repeats",
                 "with training.negatives, which an adapted run always has, an epoch reads each answer once",
             )
-        if training.unlabelled_weight < 1 and not self.weighs_words:
-            raise no_effect("training.unlabelled_weight", f"a {self.kind} model weighs no single words")
         if training.train_embeddings and training.frozen_layers:
             raise no_effect("training.train_embeddings", "training.frozen_layers freezes the embeddings too")
 

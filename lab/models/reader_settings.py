@@ -1,11 +1,12 @@
 """The readers' settings. No torch here, so that checking a file is instant."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, NonNegativeFloat, field_validator
 
+from lab.corpus.corpus import mentions_in
 from lab.errors import LabError
 from lab.identity import Off, Resolved
 from lab.models.neural_settings import SpanSettings
@@ -16,6 +17,9 @@ from lab.questions.settings import QuestionSettings
 
 if TYPE_CHECKING:
     from lab.models.manifest import Manifest
+
+# Chosen at ten shots, by studies/runne-recipes.yaml. A reader with many examples needs no such help.
+_PROTOTYPE_WEIGHT, _MOST_MENTIONS_FOR_PROTOTYPES = 4.0, 50
 
 
 class ReaderSettings(SpanSettings):
@@ -84,7 +88,6 @@ class ReaderSettings(SpanSettings):
 
 class JointSettings(ReaderSettings):
     summary = "Reads the question and the sentence together, once for each type (Li et al., 2020)."
-    weighs_words = True
     network_keys = "max_span_words", "matcher", "text_position", "one_way_attention"
 
     kind: Literal["joint"] = "joint"
@@ -114,6 +117,12 @@ class JointSettings(ReaderSettings):
         description="Asks a type only of sentences with a word that resembles it this much, where an "
         "average word has 0 and an average mention 1; at 0 every question is asked.",
     )
+    prototype_weight: Annotated[NonNegativeFloat | Literal["auto"], Off(0)] = Field(
+        default="auto",
+        description="How much a span's resemblance to the type's training mentions adds to its logit; "
+        f"`auto` is {_PROTOTYPE_WEIGHT:g} in adapting to types with {_MOST_MENTIONS_FOR_PROTOTYPES} mentions "
+        "at most, and otherwise 0.",
+    )
     learn_questions: Annotated[bool, Off(False)] = Field(
         default=False,
         description="Prompt tuning: the embeddings of each question's pieces learn, at the head's rate.",
@@ -132,9 +141,31 @@ class JointSettings(ReaderSettings):
             raise no_effect("unanswerable", "training.negatives takes its place")
         if self.learn_questions and (self.redraw_questions or self._has_set(task)):
             raise LabError("model.learn_questions needs one wording for each type, and this run has several.")
+        if self.prototype_weight not in ("auto", 0) and self.training.epochs == 0:
+            raise no_effect("prototype_weight", "with no epochs, no training mention is read")
+
+    def with_implied_defaults(self) -> Self:
+        if not self.adapts:
+            return self
+        recipe = {"dropout": 0.0, "frozen_layers": 0 if self.training.train_embeddings else "third"}
+        unset = {key: value for key, value in recipe.items() if key not in self.training.model_fields_set}
+        return self.model_copy(update={"training": self.training.model_copy(update=unset)})
+
+    def resolved(self, task: Task, needed: "Mapping[str, Manifest]") -> Self:
+        resolved = super().resolved(task, needed)
+        if self.prototype_weight != "auto":
+            return resolved
+        has_use = self.adapts and resolved.training.epochs != 0 and _has_few_mentions(task)
+        return resolved.model_copy(update={"prototype_weight": _PROTOTYPE_WEIGHT if has_use else 0.0})
 
     def trunk_model(self) -> Self:
-        return super().trunk_model().model_copy(update=self.defaults_of("learn_questions", "screen"))
+        changes = self.defaults_of("learn_questions", "prototype_weight", "screen")
+        return super().trunk_model().model_copy(update=changes)
+
+
+def _has_few_mentions(task: Task) -> bool:
+    counts = Counter(mention.type for mention in mentions_in(task.corpus.split("train")))
+    return all(counts[name] <= _MOST_MENTIONS_FOR_PROTOTYPES for name in task.types)
 
 
 class OnePassSettings(ReaderSettings):

@@ -115,6 +115,10 @@ class CommonSettings(Settings):
         """The finished model that the run goes on from. `Model.prepare` finds a copy of it under START."""
         return None
 
+    def with_implied_defaults(self) -> Self:
+        """Just after reading a user's settings: with the defaults that depend on the other settings."""
+        return self
+
     def resolved(self, task: Task, needed: "Mapping[str, Manifest]") -> Self:
         """With what depends on the corpus, or on the models that the needed runs will give, filled in."""
         return self

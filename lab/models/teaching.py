@@ -13,9 +13,7 @@ from lab.models.manifest import Manifest
 from lab.models.neural_settings import TrunkSettings
 from lab.models.reader import Reader
 from lab.models.reader_settings import ReaderSettings
-from lab.models.run_files import encoder_of
 from lab.models.task import Task
-from lab.neural import pretrained
 from lab.neural.settings import TrainingSettings
 from lab.progress import Progress
 from lab.questions import QuestionSettings, Wording, build_questions
@@ -23,7 +21,7 @@ from lab.questions.glossary import load_glossary
 from lab.questions.templates import fill_slots
 from lab.questions.terms import one_line
 
-TRAINING = TrainingSettings(dropout=0, frozen_layers=4, replaced_copies=3)
+TRAINING = TrainingSettings(dropout=0, frozen_layers="third", replaced_copies=3)
 
 
 def taught_reader(
@@ -38,7 +36,6 @@ def taught_reader(
     """It answers only `types`, and saves only its differences from the reader in `base`."""
     manifest = Manifest.read(base)
     assert isinstance(manifest.settings, ReaderSettings)
-    depth = pretrained.read_saved(str(encoder_of(base)), "config.json").get("num_hidden_layers", 0)
     # What a trunk lacks is what this reader must not inherit.
     plain = manifest.settings.model_copy(update={"trunk": TrunkSettings()}).trunk_model()
     settings = plain.model_copy(
@@ -48,9 +45,7 @@ def taught_reader(
             "redraw_questions": False,
             "types": tuple(types),
             "questions": _questions(examples, types, definitions, manifest.language),
-            "training": TRAINING.model_copy(
-                update={"frozen_layers": min(TRAINING.frozen_layers, depth // 3)}
-            ),
+            "training": TRAINING,
         }
     )
     task = Task(DataSettings(path=base), examples, manifest.language, tuple(types), frozenset(types), seed)

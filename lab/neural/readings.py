@@ -1,7 +1,8 @@
 """Which windows the encoder reads in an epoch, in which frames, and how much each reading counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,8 +23,8 @@ class Readings:
     def __len__(self) -> int:
         return len(self.window)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Readings":
-        return Readings(self.window[chosen], self.frame[chosen], self.weight[chosen])
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return replace(self, window=self.window[chosen], frame=self.frame[chosen], weight=self.weight[chosen])
 
 
 def all_readings(windows: int, frames: int) -> Readings:

@@ -1,8 +1,8 @@
 """Settings of the training loop. No torch here, so that checking a file is instant."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, StringConstraints
+from pydantic import Field, NonNegativeInt, StringConstraints, ValidationInfo, model_validator
 
 from lab.config import Settings
 from lab.identity import Off
@@ -60,12 +60,17 @@ class TrainingSettings(Settings):
         1.0, gt=0, description="The largest norm of a step's gradient; `null` for no limit."
     )
     dropout: float = Field(
-        0.1, ge=0, le=0.9, description="The rate of every dropout layer in the encoder and the head."
+        0.1,
+        ge=0,
+        le=0.9,
+        description="The rate of every dropout layer in the encoder and the head; by default 0 when `joint` "
+        "adapts.",
     )
     train_embeddings: bool = Field(False, description="Whether the word embeddings learn.")
-    frozen_layers: Annotated[NonNegativeInt | Literal["half"], Off(0)] = Field(
+    frozen_layers: Annotated[NonNegativeInt | Literal["half", "third"], Off(0)] = Field(
         0,
-        description="How many of the lowest layers don't learn, or `half`; with any, no embedding does.",
+        description="How many of the lowest layers don't learn, or `half`, or as by default when `joint` "
+        "adapts, a `third`; with any, no embedding does.",
     )
     rare_repeats: int = Field(
         4, ge=1, description="The most times that an epoch reads a window with a rare type; 1 turns it off."
@@ -85,15 +90,20 @@ class TrainingSettings(Settings):
         description="An epoch reads every answer once, and so many readings without one for each, in place "
         "of `rare_repeats` and `unanswerable`; a run that adapts a trunk always has some.",
     )
-    unlabelled_weight: Annotated[float, Off(1)] = Field(
-        1, gt=0, le=1, description="What a word outside every labelled mention weighs in the loss."
-    )
     validate_every: int | None = Field(
         None,
         ge=1,
         description="Epochs between scorings of dev, counted back from the last; by default 1, about 8 "
         "scorings in all past 16 epochs, and from a trunk only the last.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_retired_keys(cls, values: Any, info: ValidationInfo) -> Any:
+        """A stored model may name a way of training that is gone, and predicts as well without it."""
+        if (info.context or {}).get("stored") and isinstance(values, dict):
+            return {key: value for key, value in values.items() if key != "unlabelled_weight"}
+        return values
 
     @property
     def validated_epochs(self) -> range:

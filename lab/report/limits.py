@@ -77,6 +77,11 @@ def _doubts(report: Report) -> Iterator[str]:
             "A screen chose which sentences each type was asked of. "
             "It caps recall, and spares a poor wording some false hits."
         )
+    if any(getattr(record.model, "prototype_weight", 0) for record in records):
+        yield (
+            "A span's resemblance to the training mentions added to its confidence. That reads no question, "
+            "so it narrows the gaps between wordings; model.prototype_weight: 0 leaves the question alone."
+        )
     if any(record.teacher for record in records):
         yield "Self-training also learnt from unannotated texts, as a teacher run labelled them."
 

@@ -1,7 +1,5 @@
 """The fast joint reader computes what the plain one does."""
 
-import copy
-
 import numpy as np
 import pytest
 import torch
@@ -65,20 +63,6 @@ def test_the_same_loss_and_gradients_as_the_baseline(twins):
     torch.testing.assert_close(
         counterparts(reader, lambda weight: weight.grad), gradients, atol=1e-5, rtol=1e-3
     )
-
-
-def test_only_the_words_outside_every_mention_are_spared(twins):
-    reader = copy.copy(twins[0])
-
-    def loss(text, weight):
-        training = reader.settings.training.model_copy(update={"unlabelled_weight": weight})
-        reader.settings = reader.settings.model_copy(update={"training": training})
-        readings = all_readings(1, len(QUESTIONS))
-        windows, gold = reader.training_set([parse(text)])
-        return reader.loss(reader._batch(windows, readings), readings, gold * 3, Step(0, done=1)).item()
-
-    assert loss("Мария Зуева", 0.25) == pytest.approx(loss("Мария Зуева", 1) / 4)
-    assert loss("[CITY Мария Зуева]", 0.25) == loss("[CITY Мария Зуева]", 1)
 
 
 def test_the_same_predictions_as_the_baseline(twins):

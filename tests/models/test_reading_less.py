@@ -49,20 +49,20 @@ def test_the_screen_spares_questions_and_keeps_the_answers(reader, tmp_path):
         assert types_asked(screened, "Говорит Олег.") == {"PERSON", "RARE"}
 
 
-def test_a_new_question_is_asked_of_every_text(reader):
-    asking = reader.asking({"CITY": "это Сочи", "PROFESSION": QUESTIONS["PROFESSION"]})
-    assert types_asked(asking, "Говорит Олег.") == {"CITY"}
+def test_a_type_is_screened_in_any_wording_and_a_new_type_never(reader):
+    asking = reader.asking({"CITY": "это Сочи", "TOWN": QUESTIONS["CITY"]})
+    assert types_asked(asking, "Говорит Олег.") == {"TOWN"}
 
 
 def test_the_screen_is_that_of_the_epoch_that_is_kept(tiny_bert):
     reader, scored = tiny_model("joint", tiny_bert, screen=0.45, training={"epochs": 2}), []
 
     def validate(epoch, *_):
-        scored.append(reader._screens.state_dict())
+        scored.append(reader._prototypes.state_dict())
         return -epoch
 
     assert reader.fit(TRAIN, validate) == 1
-    torch.testing.assert_close(reader._screens.state_dict(), scored[0], atol=0, rtol=0)
+    torch.testing.assert_close(reader._prototypes.state_dict(), scored[0], atol=0, rtol=0)
     assert not all(map(torch.equal, scored[0].values(), scored[1].values()))
 
 

@@ -35,22 +35,13 @@ class Int8Linear(nn.Module):
             *(whole.split(at_once) for whole in (rows, 1 / scales, levels)), strict=True
         ):
             into.copy_((part * factors).add_(zero + 0.5))
+        # In float32, the work between the dense layers would cost more than a CPU with bfloat16 saves here.
+        dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else torch.float32
         output = torch.ops.onednn.qlinear_pointwise(
-            levels,
-            1.0,
-            zero,
-            self.packed,
-            self.scales,
-            self.zeros,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
+            levels, 1.0, zero, self.packed, self.scales, self.zeros, None, 1.0, 0, dtype, "none", [], ""
         )
-        return torch.addcmul(self.bias, output, scales, out=output).unflatten(0, input.shape[:-1])
+        torch.addcmul(self.bias.to(dtype), output, scales.to(dtype), out=output)
+        return output.unflatten(0, input.shape[:-1])
 
 
 class Int8Layers:
