@@ -11,11 +11,12 @@ base:
     one_way_attention: true
     precision: int8
     screen: 0.6
+    prototype_weight: 0
     threshold: 0.1
     trunk:
       dev_documents: 5
       training: {epochs: 1, batch_size: 32, learning_rate: 2e-4, negatives: 0.8, dropout: 0, frozen_layers: 4}
-    training: {epochs: 1, dropout: 0, frozen_layers: 4}
+    training: {epochs: 1, batch_size: 16, negatives: 3, replaced_copies: 0, dropout: 0, frozen_layers: 4}
     questions: {template: definition}
 search:
   model.questions.template: [keyword, definition, examples, components, definition_examples]
@@ -25,6 +26,6 @@ controls:
   model.questions.template: examples
   model.questions.pad_to: 80
 type_folds: 2
-seeds: [1, 2]
+seeds: [1, 2, 3]
 objective: macro_ap
 keep_weights: none

@@ -1,4 +1,4 @@
-"""A study's answer: two or three sentences, and the one figure that shows it."""
+"""A study's answer: a few sentences, and the one figure that shows it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -35,7 +35,7 @@ def answer(report: Report) -> list[str]:
         return [*_verdicts(report.deciding, " on fresh seeds"), search.summary(report)]
     if sweeps.is_learning_curve(report):
         return sweeps.learning_curve_summary(report)
-    return [*_verdicts(report), *filter(None, [_reason(report), _other_families(report)])]
+    return [*_verdicts(report), *filter(None, [*_reasons(report), _other_families(report)])]
 
 
 def answer_figure(report: Report) -> ReportItem | None:
@@ -76,10 +76,14 @@ def _verdicts(report: Report, where: str = "") -> list[str]:
     among = _among(report, comparison)
     if not comparison.worse:
         rivals = report.style.quoted(others[0].name) if len(others) == 1 else f"the {len(others)} others"
-        return [
+        tie = (
             f"No setting{among} is clearly best: {name} has the highest {metric}, {score}, "
             f"but is tied with {rivals}."
-        ]
+        )
+        if len(others) == 1:
+            return [tie]
+        lowest = f"{report.style.quoted(others[-1].name)}, {_how_far_behind(others[-1])}"
+        return [tie, f"None is surely worse: the lowest, {lowest}, which among so many may be chance."]
     if not (tied := [report.style.quoted(each.name) for each in comparison.might_be_best[1:]]):
         lead = f"Use {name}: its {metric}, {score}, is clearly the highest{among}."
     else:
@@ -99,14 +103,14 @@ def _among(report: Report, comparison: Comparison) -> str:
     )
 
 
+def _how_far_behind(standing: Standing) -> str:
+    assert standing.gap
+    low, high = standing.gap.interval
+    return f"is {abs(standing.gap.points):.1f} points behind (95% interval {between((-high, -low))})"
+
+
 def _what_to_avoid(report: Report, worse: list[Standing]) -> str:
-    worst = worse[-1]
-    assert worst.gap
-    low, high = worst.gap.interval
-    sentence = (
-        f"Avoid {report.style.quoted(worst.name)}, which is {-worst.gap.points:.1f} points behind "
-        f"(95% interval {between((-high, -low))})"
-    )
+    sentence = f"Avoid {report.style.quoted(worse[-1].name)}, which {_how_far_behind(worse[-1])}"
     if len(worse) == 2:
         return f"{sentence}; {report.style.quoted(worse[0].name)} is surely worse than the best too."
     return (
@@ -114,15 +118,18 @@ def _what_to_avoid(report: Report, worse: list[Standing]) -> str:
     )
 
 
-def _reason(report: Report) -> str | None:
-    """What the gap between the best wording and the worst is made of, or else whether meaning matters."""
+def _reasons(report: Report) -> list[str | None]:
+    """What the gap that the verdict gave is made of, and unless it is sure, whether meaning matters."""
     with suppress(LabError):
-        comparison = _leading_comparison(report)
-        if report.has_seeds and comparison and comparison.worse and (found := gain.telling_gain(report)):
-            is_named = found.first == report.best.label and found.second.endswith(comparison.worse[-1].name)
-            return gain.summary(report, found, is_named) or wording.meaning_summary(report)
-        return wording.meaning_summary(report)
-    return None
+        comparison, made_of = _leading_comparison(report), None
+        behind = (comparison.worse or comparison.systems[2:]) if comparison else []
+        if report.has_seeds and behind and (found := gain.telling_gain(report)):
+            is_named = found.first == report.best.label and found.second.endswith(behind[-1].name)
+            made_of = gain.summary(report, found, is_named)
+        if made_of and comparison and comparison.worse:
+            return [made_of]
+        return [made_of, wording.meaning_summary(report)]
+    return []
 
 
 def _other_families(report: Report) -> str | None:

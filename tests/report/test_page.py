@@ -75,6 +75,7 @@ def test_the_spread_is_the_sample_deviation(finish):
     [
         ([[0.5], [1]], "a better setting can't be told from a luckier run"),
         ([[0.9, 0.4], [0.8, 1]], "No setting is clearly best"),
+        ([[0.9, 0.4], [0.8, 1], [0.3, 0.7]], "None is surely worse: the lowest, “dropout=0.2”, is"),
         ([[1, 1], [1, 1], [0.1, 0.1]], "tied with “dropout=0.1”"),
         ([[1], [0]], "1 run of 2 predicted nothing"),
         ([[0.5, 0.5], [1, None]], "The only finished setting, “dropout=0.0”"),
