@@ -64,7 +64,14 @@ def ask(
         print_json(scores.model_dump()) if as_json else print_type_scores(scores)
         return
     questions = asking.parse_questions(question, known_questions(find_model(folder)))
-    [answered] = asking.ask(load_model(folder, device), questions, [Document("text", text or "")], threshold)
+    model = load_model(folder, device)
+    helped = [name for name in questions if model.asking({name: questions[name]}).has_prototype(name)]
+    if helped:
+        print_note(
+            f"Resemblance to the training mentions adds to the confidence of {', '.join(helped)}. "
+            "To see what a question finds alone, ask it under another name."
+        )
+    [answered] = asking.ask(model, questions, [Document("text", text or "")], threshold)
     if as_json:
         print_data(to_line(answered))
     elif answered.mentions:

@@ -177,6 +177,10 @@ class JointReader(Reader[JointSettings]):
         found = Found(first, last, readings.frame[batch.window_of_word[first]], _chances(logits + gains))
         return found.only(found.confidence >= threshold)
 
+    def has_prototype(self, name: str) -> bool:
+        prototype = self._prototype_of_type.get(name)
+        return bool(self._prototype_weight and prototype is not None and are_fitted(prototype[None])[0])
+
     def learnt_vectors(self, batch: Batch, asked: np.ndarray) -> torch.Tensor | None:
         """What prompt tuning adds to the batch's embeddings, given each window's type."""
         if not self._vectors or not any(key in self._vectors for key in self._question_keys):

@@ -148,6 +148,10 @@ class Model(ABC, Generic[AnySettings]):
             for document, mentions in zip(documents, found, strict=True)
         ]
 
+    def has_prototype(self, name: str) -> bool:
+        """Whether resemblance to this type's training mentions adds to what its question finds."""
+        return False
+
     def threshold_of(self, name: str) -> float:
         return self.thresholds.get(name, self.settings.threshold)
 

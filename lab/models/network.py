@@ -42,6 +42,7 @@ from lab.neural.device import (
 )
 from lab.neural.dropout import set_dropout
 from lab.neural.encoder import Encoder
+from lab.neural.layers import layers_of_weights
 from lab.neural.tokenizer import get_saved_tokenizer, get_tokenizer
 
 FREE_MEMORY = "Free some on this device, or choose another device or a smaller encoder."
@@ -125,8 +126,8 @@ class NetworkModel(Model[AnyNeuralSettings]):
                 load_weights(self.encoder, changes, **self.encoder.state_dict())
         training = self.settings.training
         frozen = training.frozen_layers
-        depth = self._encoder_size("num_hidden_layers")
         if isinstance(frozen, str):
+            depth = max(layers_of_weights(self.encoder).values())  # 1 if the layers share their weights
             frozen = depth // {"half": 2, "third": 3}[frozen]
         self.encoder.freeze(not training.train_embeddings, frozen)
         torch.manual_seed(seed)

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from threading import RLock
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -39,6 +41,8 @@ _SENTENCE_PIECES = 32  # about
 # An untrained model may give every span some confidence. Average precision hardly depends on that tail.
 _CANDIDATES_PER_WINDOW = 32  # of each type
 _MOST_SAVED_BY_SHARING = 4  # times; however many texts share a question, each must attend to it
+# Predicting may swap an encoder's layers for a while, so threads take turns with it.
+_TURNS: WeakKeyDictionary[nn.Module, RLock] = WeakKeyDictionary()
 
 
 class NeuralModel(NetworkModel[AnyNeuralSettings]):
@@ -179,6 +183,7 @@ class NeuralModel(NetworkModel[AnyNeuralSettings]):
         self.head.eval()
         precision = self.settings.precision
         with (
+            _TURNS.setdefault(self.encoder, RLock()),
             torch.no_grad(),
             explain_out_of_memory(FREE_MEMORY),
             autocast(precision, self.device),

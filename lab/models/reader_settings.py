@@ -12,6 +12,7 @@ from lab.identity import Off, Resolved
 from lab.models.neural_settings import SpanSettings
 from lab.models.settings import no_effect
 from lab.models.task import Task
+from lab.neural.settings import LEAST_PROTOTYPE_MENTIONS
 from lab.questions import build_wordings, draw_wordings
 from lab.questions.settings import QuestionSettings
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from lab.models.manifest import Manifest
 
 # Chosen at ten shots, by studies/runne-recipes.yaml. A reader with many examples needs no such help.
-_PROTOTYPE_WEIGHT, _MOST_MENTIONS_FOR_PROTOTYPES = 4.0, 50
+_PROTOTYPE_WEIGHT, _MOST_PROTOTYPE_MENTIONS = 4.0, 50
 
 
 class ReaderSettings(SpanSettings):
@@ -120,8 +121,8 @@ class JointSettings(ReaderSettings):
     prototype_weight: Annotated[NonNegativeFloat | Literal["auto"], Off(0)] = Field(
         default="auto",
         description="How much a span's resemblance to the type's training mentions adds to its logit; "
-        f"`auto` is {_PROTOTYPE_WEIGHT:g} in adapting to types with {_MOST_MENTIONS_FOR_PROTOTYPES} mentions "
-        "at most, and otherwise 0.",
+        f"`auto` is {_PROTOTYPE_WEIGHT:g} in adapting to types with {LEAST_PROTOTYPE_MENTIONS} to "
+        f"{_MOST_PROTOTYPE_MENTIONS} mentions, and otherwise 0.",
     )
     learn_questions: Annotated[bool, Off(False)] = Field(
         default=False,
@@ -141,8 +142,6 @@ class JointSettings(ReaderSettings):
             raise no_effect("unanswerable", "training.negatives takes its place")
         if self.learn_questions and (self.redraw_questions or self._has_set(task)):
             raise LabError("model.learn_questions needs one wording for each type, and this run has several.")
-        if self.prototype_weight not in ("auto", 0) and self.training.epochs == 0:
-            raise no_effect("prototype_weight", "with no epochs, no training mention is read")
 
     def with_implied_defaults(self) -> Self:
         if not self.adapts:
@@ -153,19 +152,21 @@ class JointSettings(ReaderSettings):
 
     def resolved(self, task: Task, needed: "Mapping[str, Manifest]") -> Self:
         resolved = super().resolved(task, needed)
-        if self.prototype_weight != "auto":
-            return resolved
-        has_use = self.adapts and resolved.training.epochs != 0 and _has_few_mentions(task)
-        return resolved.model_copy(update={"prototype_weight": _PROTOTYPE_WEIGHT if has_use else 0.0})
+        weight = self.prototype_weight
+        if resolved.training.epochs == 0:  # no training mention is read
+            weight = 0.0
+        elif weight == "auto":
+            weight = _PROTOTYPE_WEIGHT if self.adapts and _suits_prototypes(task) else 0.0
+        return resolved.model_copy(update={"prototype_weight": weight})
 
     def trunk_model(self) -> Self:
         changes = self.defaults_of("learn_questions", "prototype_weight", "screen")
         return super().trunk_model().model_copy(update=changes)
 
 
-def _has_few_mentions(task: Task) -> bool:
+def _suits_prototypes(task: Task) -> bool:
     counts = Counter(mention.type for mention in mentions_in(task.corpus.split("train")))
-    return all(counts[name] <= _MOST_MENTIONS_FOR_PROTOTYPES for name in task.types)
+    return LEAST_PROTOTYPE_MENTIONS <= max(counts[name] for name in task.types) <= _MOST_PROTOTYPE_MENTIONS
 
 
 class OnePassSettings(ReaderSettings):

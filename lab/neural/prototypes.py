@@ -16,12 +16,13 @@ from lab.neural.batching import Batch, offsets_of, places_in_runs, sorted_batche
 from lab.neural.device import batch_pieces, full_precision, to_device
 from lab.neural.encoder import Encoder
 from lab.neural.readings import Readings
+from lab.neural.settings import LEAST_PROTOTYPE_MENTIONS
 from lab.neural.tokenizer import Frame
 from lab.neural.windows import FIRST_PIECE, LAST_PIECE, Window
 
 _DEPTH_SHARE = 2 / 3  # higher layers have specialised in answering the question
 _SHRINKAGE = 0.1  # of the covariance, which a few sentences can't estimate alone
-_LEAST_MENTIONS, _EMPTY_WINDOWS = 5, 600
+_EMPTY_WINDOWS = 600
 _NEUTRAL_RESEMBLANCE = 0.35  # puts the best threshold near 0.5 on RuNNE's dev at ten shots
 
 
@@ -88,7 +89,7 @@ def fit_prototypes(read: Iterable[WordStates], gold: Sequence[np.ndarray], types
     precision = torch.linalg.inv(covariance)
     all_states, all_types = torch.cat(mention_states), np.concatenate(mention_types)
     prototypes = no_prototypes(types, len(centre))
-    for number in np.flatnonzero(np.bincount(all_types) >= _LEAST_MENTIONS).tolist():
+    for number in np.flatnonzero(np.bincount(all_types) >= LEAST_PROTOTYPE_MENTIONS).tolist():
         mentions = all_states[all_types == number].double() - centre
         # Each is scored by the others' mean. With itself in the mean it would outscore any new mention.
         others = (mentions.sum(0) - mentions) / (len(mentions) - 1)

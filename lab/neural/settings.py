@@ -11,6 +11,8 @@ Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 Device = Annotated[str, StringConstraints(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
+LEAST_PROTOTYPE_MENTIONS = 5  # of a type, for its prototype to be fitted
+
 # A small corpus takes many short epochs, and validating after each would be nearly all of its cost.
 _MOST_EPOCHS_ALL_VALIDATED, _VALIDATIONS_OF_MORE = 16, 8
 
@@ -100,8 +102,12 @@ class TrainingSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _drop_retired_keys(cls, values: Any, info: ValidationInfo) -> Any:
-        """A stored model may name a way of training that is gone, and predicts as well without it."""
-        if (info.context or {}).get("stored") and isinstance(values, dict):
+        """A stored model may name a way of training that is gone, and predicts as well without it.
+
+        A run's own run file names it too, turned off.
+        """
+        is_stored = (info.context or {}).get("stored")
+        if isinstance(values, dict) and (is_stored or values.get("unlabelled_weight") == 1):
             return {key: value for key, value in values.items() if key != "unlabelled_weight"}
         return values
 

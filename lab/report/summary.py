@@ -83,7 +83,8 @@ def _verdicts(report: Report, where: str = "") -> list[str]:
         if len(others) == 1:
             return [tie]
         lowest = f"{report.style.quoted(others[-1].name)}, {_how_far_behind(others[-1])}"
-        return [tie, f"None is surely worse: the lowest, {lowest}, which among so many may be chance."]
+        chance = f"which among {len(comparison.systems)} settings may be chance"
+        return [tie, f"None is surely worse: the lowest, {lowest}, {chance}."]
     if not (tied := [report.style.quoted(each.name) for each in comparison.might_be_best[1:]]):
         lead = f"Use {name}: its {metric}, {score}, is clearly the highest{among}."
     else:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,14 +10,13 @@ from scipy.special import logit
 
 from lab.config import override, validate
 from lab.corpus.formats import native
-from lab.errors import LabError
 from lab.models.catalogue import load_saved_model
 from lab.neural.prototypes import mean_of_spans
 from lab.neural.settings import TrainingSettings
 from lab.runs import RunSettings
 from lab.runs.plan import plan_run
 from lab.scoring import rank_candidates, score
-from tests.tiny import QUESTIONS, make_documents, parse, tiny_model
+from tests.tiny import QUESTIONS, build_family, make_documents, parse, tiny_model
 
 TRAIN, TEXTS = make_documents(30, seed=0), make_documents(20, seed=1)
 
@@ -72,6 +72,26 @@ def test_a_threshold_only_cuts_the_ranking(reader, threshold):
     assert [list(document.mentions) for document in reader.predict(TEXTS, threshold)] == kept
 
 
+def test_threads_may_share_a_reader(reader):
+    alone = reader.predict(TEXTS, 0.01)
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(lambda _: reader.predict(TEXTS, 0.01), range(12))) == [alone] * 12
+
+
+def test_ask_says_which_names_have_a_prototype(reader, tmp_path, cli):
+    reader.save(tmp_path / "model")
+    result = cli(
+        "ask", tmp_path / "model", "-q", "CITY=Сочи", "-q", "other=Сочи", "-q", "RARE=Ту", "Олег из Сочи"
+    )
+    assert "adds to the confidence of CITY. To see" in result.err
+
+
+def test_a_share_of_the_layers_never_freezes_an_encoder_whose_layers_are_one(tmp_path):
+    reader = tiny_model("joint", build_family(tmp_path, "albert"), training={"frozen_layers": "half"})
+    reader.build_network(seed=0)
+    assert any(weight.requires_grad for weight in reader.encoder.parameters())
+
+
 def test_prototypes_are_saved(reader, tmp_path):
     reader.save(tmp_path)
     assert logits(load_saved_model(tmp_path)) == logits(reader)
@@ -107,7 +127,9 @@ def planned(corpus, encoder, changes):
         ({"model.prototype_weight": 0}, 0),
         ({"model.trunk": False}, 0),
         ({"model.training.epochs": 0}, 0),
-        ({"data.shots": 0}, 0),
+        ({"data.shots": 0, "model.prototype_weight": 2}, 0),
+        ({"data.shots": 2}, 0),
+        ({"model.training.unlabelled_weight": 1.0}, 4),
     ],
 )
 def test_by_default_only_an_adaptation_has_prototypes(tiny_corpus, tiny_bert, changes, weight):
@@ -124,11 +146,6 @@ def test_by_default_many_mentions_need_no_prototypes(tiny_corpus, tiny_bert, tmp
         corpus / "train.jsonl",
     )
     assert planned(corpus, tiny_bert, {}).settings.model.prototype_weight == 0
-
-
-def test_prototypes_need_training_mentions(tiny_corpus, tiny_bert):
-    with pytest.raises(LabError, match="prototype_weight has no effect"):
-        planned(tiny_corpus, tiny_bert, {"model.prototype_weight": 2, "model.training.epochs": 0})
 
 
 @pytest.mark.parametrize(
