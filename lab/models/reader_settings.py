@@ -118,7 +118,7 @@ class JointSettings(ReaderSettings):
         description="Asks a type only of sentences with a word that resembles it this much, where an "
         "average word has 0 and an average mention 1; at 0 every question is asked.",
     )
-    prototype_weight: Annotated[NonNegativeFloat | Literal["auto"], Off(0)] = Field(
+    prototype_weight: Annotated[NonNegativeFloat | Literal["auto"], Off(0.0)] = Field(
         default="auto",
         description="How much a span's resemblance to the type's training mentions adds to its logit; "
         f"`auto` is {_PROTOTYPE_WEIGHT:g} in adapting to types with {LEAST_PROTOTYPE_MENTIONS} to "

@@ -1,6 +1,7 @@
 """What all figures share: fonts, colours, and writing them with no display."""
 
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ _UNDATED: dict[str, dict[str, None]] = {  # the same runs give the same files
 }
 # File names on Linux, Windows and macOS. matplotlib's own font has Cyrillic, but no Thai.
 _THAI_FONTS = "loma", "notosansthai-regular", "garuda", "sarabun-regular", "waree", "leelawui", "tahoma"
+# It warns of a fallback font with no bold, even one that no letter needs. `font_note` says what matters.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 class Chart:

@@ -11,6 +11,7 @@ from scipy.special import logit
 from lab.config import override, validate
 from lab.corpus.formats import native
 from lab.models.catalogue import load_saved_model
+from lab.models.kinds import stored_settings
 from lab.neural.prototypes import mean_of_spans
 from lab.neural.settings import TrainingSettings
 from lab.runs import RunSettings
@@ -90,6 +91,12 @@ def test_a_share_of_the_layers_never_freezes_an_encoder_whose_layers_are_one(tmp
     reader = tiny_model("joint", build_family(tmp_path, "albert"), training={"frozen_layers": "half"})
     reader.build_network(seed=0)
     assert any(weight.requires_grad for weight in reader.encoder.parameters())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stored_model_without_the_setting_has_no_prototypes(reader):
+    stored = stored_settings(reader.settings.model_dump(mode="json", exclude={"prototype_weight"}))
+    assert json.loads(stored.model_dump_json())["prototype_weight"] == 0
 
 
 def test_prototypes_are_saved(reader, tmp_path):
