@@ -1,9 +1,9 @@
 # The trunks of runne-type-folds.yaml and their supports, on which to search for each type's wording:
-#   lab questions search studies/runne-search.yaml --candidates 120 --against keyword
+#   lab questions search studies/runne-search.yaml --candidates 100
 # Get the corpus first: lab data get runne
 name: runne-search
 base:
-  data: {path: ../data/runne, shots: 10, dev_documents: 30}
+  data: {path: ../data/runne, shots: 10, dev_documents: 57}  # the fewest that hold every type, and so give the same folds
   model:
     kind: joint
     encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
